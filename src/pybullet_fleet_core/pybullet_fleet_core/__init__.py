@@ -1,0 +1,1 @@
+"""The fleet simulator's core. It runs without ROS."""

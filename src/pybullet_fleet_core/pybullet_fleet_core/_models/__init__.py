@@ -1,0 +1,1 @@
+"""Models: SDF, URDF and meshes, read into one immutable description."""

@@ -1,0 +1,138 @@
+"""The immutable description that SDF, URDF and mesh files are read into, shared by all instances of a model.
+
+Snapshots store these records field by field. A new field therefore needs a default, and none may be renamed.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..geometry import Pose
+
+Vector = tuple[float, float, float]
+ShapeKind = Literal["box", "sphere", "cylinder", "capsule", "ellipsoid", "plane", "mesh"]
+JointKind = Literal["fixed", "revolute", "continuous", "prismatic"]
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Triangles in metres, with units, scale and mirroring already applied. The arrays are read-only."""
+
+    vertices: NDArray[np.float64]
+    """Shape (n, 3)."""
+    faces: NDArray[np.int32]
+    """Shape (m, 3): rows of `vertices`."""
+
+    def __post_init__(self) -> None:
+        for name, dtype in (("vertices", "<f8"), ("faces", "<i4")):
+            array = np.array(getattr(self, name), dtype=dtype, order="C")
+            array.flags.writeable = False
+            object.__setattr__(self, name, array)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the content."""
+        return hashlib.sha256(b"%d:" % len(self.vertices) + self.vertices.tobytes() + self.faces.tobytes()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Shape:
+    """One collision element of a link."""
+
+    kind: ShapeKind
+    size: Vector = (0.0, 0.0, 0.0)
+    """Full extents along the shape's own axes, centred on its origin. Cylinders and capsules stand along z, and a
+    capsule's extent includes its caps. A plane faces +z and has no height. Unused by a mesh."""
+    pose: Pose = field(default_factory=Pose)
+    """In the link's frame."""
+    mesh: Mesh | None = None
+    color: tuple[float, float, float, float] | None = None
+    """Red, green, blue and alpha from 0 to 1, where the file gives the link a colour."""
+    mask: int = 0xFFFF
+    """Two shapes can collide only if their masks share a bit."""
+
+
+@dataclass(frozen=True)
+class Link:
+    """A rigid part of a model. The links of nested models have scoped names, such as ``arm::wrist``."""
+
+    name: str
+    pose: Pose = field(default_factory=Pose)
+    """In the model's frame, with every joint at zero."""
+    shapes: tuple[Shape, ...] = ()
+
+
+@dataclass(frozen=True)
+class Joint:
+    """What holds a link to its parent. Origin and axis are in the model's frame, with every joint at zero."""
+
+    name: str
+    kind: JointKind
+    parent: int
+    """An index into the model's links, or -1 for a joint to the world, which is held by the model's frame."""
+    child: int
+    origin: Vector = (0.0, 0.0, 0.0)
+    axis: Vector = (0.0, 0.0, 1.0)
+    """A unit vector."""
+    lower: float = -math.inf
+    upper: float = math.inf
+    velocity: float = math.inf
+    """The top speed, in rad/s or m/s. Infinite where the file gives none."""
+    mimic: tuple[str, float, float] | None = None
+    """The joint that this one follows, the multiplier and the offset. That joint follows no other."""
+
+
+@dataclass(frozen=True)
+class Drive:
+    """How a robot moves, and its limits, in metres, radians and seconds."""
+
+    kind: Literal["omni", "differential"] = "omni"
+    max_speed: float = 1.0
+    max_accel: float = 1.0
+    max_angular_speed: float = 1.5
+    max_angular_accel: float = 3.0
+    auto_reverse: bool = False
+    """Whether a differential robot backs up to a waypoint that is behind it, instead of turning round."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A top-level model, with its nested models flattened into it."""
+
+    name: str
+    links: tuple[Link, ...]
+    joints: tuple[Joint, ...] = ()
+    """A forest: a link is the child of at most one joint, and a joint comes after the one that holds its parent."""
+    drive: Drive | None = None
+    """Set where the file itself says that the model is a robot, as Open-RMF's slotcar plugin does."""
+
+    @cached_property
+    def movable_joints(self) -> tuple[Joint, ...]:
+        """The joints that have a position, in the order of an object's joint arrays."""
+        return tuple(joint for joint in self.joints if joint.kind != "fixed")
+
+
+@dataclass(frozen=True)
+class Placement:
+    """One instance of a model in a world."""
+
+    name: str
+    model: Model
+    pose: Pose = field(default_factory=Pose)
+    static: bool = False
+
+
+@dataclass(frozen=True)
+class World:
+    """All that one file holds. A file with a single model is a world of one placement."""
+
+    placements: tuple[Placement, ...]
+    missing: tuple[tuple[str, str], ...] = ()
+    """The instance name and the URI of each include that was not found."""

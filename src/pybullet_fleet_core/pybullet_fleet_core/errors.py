@@ -1,0 +1,105 @@
+"""Every error that the simulator raises, each with a stable code for the front ends to pass on."""
+
+import difflib
+from collections.abc import Iterable
+from enum import IntEnum
+
+__all__ = [
+    "DuplicateNameError",
+    "ErrorCode",
+    "FleetError",
+    "FleetWarning",
+    "InvalidValueError",
+    "ModelError",
+    "RemovedObjectError",
+    "SnapshotError",
+    "UnknownNameError",
+    "UnreachableGoalError",
+    "UnsupportedError",
+]
+
+
+class ErrorCode(IntEnum):
+    """Why a command was refused, or why an action did not succeed. The numbers never change."""
+
+    NONE = 0
+    INVALID_VALUE = 1
+    UNKNOWN_NAME = 2
+    DUPLICATE_NAME = 3
+    REMOVED = 4
+    UNSUPPORTED = 5
+    BAD_MODEL = 6
+    BAD_SNAPSHOT = 7
+    UNREACHABLE = 8
+    BLOCKED = 9
+    CANCELED = 10
+    PREEMPTED = 11
+    RESTORED = 12
+
+
+class FleetError(Exception):
+    """The base of all our errors. A call that raises one has changed nothing."""
+
+    code: ErrorCode = ErrorCode.INVALID_VALUE
+
+
+class InvalidValueError(FleetError, ValueError):
+    """An argument has the wrong type, shape or range."""
+
+
+class UnknownNameError(FleetError, LookupError):
+    """Nothing has the given name."""
+
+    code = ErrorCode.UNKNOWN_NAME
+
+    @classmethod
+    def among(cls, kind: str, name: object, known: Iterable[str]) -> "UnknownNameError":
+        """The error for a failed look-up of a `kind`, listing what would work: everything, or the closest few."""
+        names = list(known)
+        if len(names) <= 8:
+            hint = f"Known: {', '.join(names) or 'none'}."
+        else:
+            # difflib is slow, and a fleet can have 100,000 names.
+            closest = difflib.get_close_matches(str(name), names[:5000], n=5, cutoff=0.0)
+            hint = f"Closest of {len(names)}: {', '.join(closest)}."
+        return cls(f"There is no {kind} called {name!r}. {hint}")
+
+
+class DuplicateNameError(FleetError):
+    """A name is taken, or stands twice in one batch."""
+
+    code = ErrorCode.DUPLICATE_NAME
+
+
+class RemovedObjectError(FleetError):
+    """A handle is used after its object left the simulation."""
+
+    code = ErrorCode.REMOVED
+
+
+class UnsupportedError(FleetError):
+    """The request is well formed, but this object, backend or installation cannot honour it."""
+
+    code = ErrorCode.UNSUPPORTED
+
+
+class ModelError(FleetError):
+    """A world, model or mesh cannot be found or read."""
+
+    code = ErrorCode.BAD_MODEL
+
+
+class SnapshotError(FleetError):
+    """A snapshot cannot be taken, written or read."""
+
+    code = ErrorCode.BAD_SNAPSHOT
+
+
+class UnreachableGoalError(FleetError):
+    """A ground robot is sent to a goal well above or below itself."""
+
+    code = ErrorCode.UNREACHABLE
+
+
+class FleetWarning(UserWarning):
+    """Something was skipped that makes the simulation differ from the file."""
