@@ -19,6 +19,7 @@ from ..geometry import Pose
 Vector = tuple[float, float, float]
 ShapeKind = Literal["box", "sphere", "cylinder", "capsule", "ellipsoid", "plane", "mesh"]
 JointKind = Literal["fixed", "revolute", "continuous", "prismatic"]
+Device = Literal["door", "lift", "dispenser", "ingestor"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +128,8 @@ class Placement:
     model: Model
     pose: Pose = field(default_factory=Pose)
     static: bool = False
+    device: Device | None = None
+    """Set where Open-RMF's plugins make this something that takes commands. A lift's doors take none."""
 
 
 @dataclass(frozen=True)

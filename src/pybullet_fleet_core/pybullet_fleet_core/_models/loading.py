@@ -1,0 +1,136 @@
+"""The two ways in: a whole world, or one model."""
+
+import inspect
+import os
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from ..errors import FleetWarning, ModelError, UnknownNameError
+from .builtin import DATA, MODELS, builtin_names, builtin_world_path
+from .description import Model, Placement, World
+from .documents import model_file, open_file, open_text
+from .markup import Element
+from .reading import Reading
+from .resources import Finder, absolute
+from .sdf_world import read_sdf
+from .text import quoted
+from .urdf import read_urdf
+
+Source = str | os.PathLike[str]
+
+_FILE_ENDINGS = (".sdf", ".world", ".urdf", ".xacro", ".xml", ".config")
+_NOTES_SHOWN = 20
+
+
+def load_world(source: Source, resource_paths: Iterable[Source] = (), strict: bool = False) -> World:
+    """Read an SDF world, an SDF model, a model folder or a URDF, by path or URI, or a built-in world by name.
+
+    One `FleetWarning` lists the includes that were not found and all else that was skipped. With `strict`, a missing
+    include is an error. Raises `ModelError`, or `UnknownNameError` for a name that nothing has.
+    """
+    reading = Reading(Finder(resource_paths, trusted=True))
+    name = _as_text(source)
+    if isinstance(source, str) and name in builtin_names("world"):
+        path = builtin_world_path(name)
+    elif isinstance(source, str) and name in builtin_names("model"):
+        path = MODELS / name
+    else:
+        path = _locate(source, reading.finder, "world")
+    return _read(_open(path, reading), reading, strict)
+
+
+def load_model(source: Source, resource_paths: Iterable[Source] = (), *, trusted: bool = True) -> Model:
+    """Read one model: a built-in one, one on the resource paths by name or URI, a path, or URDF or SDF text.
+
+    The model's own ``<pose>`` and ``<static>`` are not part of the result, and a missing include is an error.
+    Unless `trusted`, `source` may not be a path, xacro is refused, and no file is read outside the resource paths,
+    the built-in data and the installed ROS packages. Raises `ModelError` or `UnknownNameError`.
+    """
+    if isinstance(source, str) and source in builtin_names("model"):
+        return _builtin_model(source)
+    reading = Reading(Finder(resource_paths, trusted=trusted))
+    if isinstance(source, str) and source.lstrip("\ufeff \t\r\n").startswith("<"):
+        root = open_text(source, reading)
+    else:
+        root = _open(_locate(source, reading.finder, "model"), reading)
+    placements = _read(root, reading, strict=True).placements
+    if len(placements) != 1:
+        raise root.error(f"one model is needed, but this holds {len(placements)}. Load it as a world.")
+    return placements[0].model
+
+
+@cache
+def _builtin_model(name: str) -> Model:
+    return load_model(MODELS / name)
+
+
+def _as_text(source: Source) -> str:
+    text = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+    if not isinstance(text, str) or not text.strip() or "\0" in text:
+        raise ModelError(f"Expected the name or path of a model or world, got {quoted(repr(source))}.")
+    return text
+
+
+def _locate(source: Source, finder: Finder, kind: str) -> Path:
+    text = _as_text(source)
+    is_uri = isinstance(source, str) and "://" in text and not text.lower().startswith("file:")
+    is_name = isinstance(source, str) and not (
+        "/" in text or "\\" in text or text.startswith((".", "~")) or text.lower().endswith(_FILE_ENDINGS)
+    )
+    if is_uri or is_name:
+        if found := finder.find(text if is_uri else f"model://{text}", None, model=True):
+            return found
+        if is_uri:
+            raise ModelError(f"{quoted(text)} was not found. {finder.searched()}")
+        if not (finder.trusted and os.path.exists(text)):
+            known = [*builtin_names("world"), *finder.model_names()] if kind == "world" else finder.model_names()
+            raise UnknownNameError.among(kind, text[:200], known)
+    if not finder.trusted:
+        raise ModelError(f"{quoted(text)} is a path. A request takes a model's name, or URDF or SDF text.")
+    return absolute(text.removeprefix("file://"))
+
+
+def _open(path: Path, reading: Reading) -> Element:
+    file = model_file(path, reading)
+    reading.finder.start_at(file)
+    root = open_file(file, reading)
+    reading.including.append(Path(os.path.realpath(file)))
+    return root
+
+
+def _read(root: Element, reading: Reading, strict: bool) -> World:
+    if root.tag == "sdf":
+        world = read_sdf(root, reading)
+    else:
+        part = read_urdf(root, reading)
+        world = World((Placement(part.name, part.model, static=part.static, device=part.roles.device),))
+    findings = []
+    if world.missing:
+        counts = Counter(uri for _, uri in world.missing)
+        uris = ", ".join(uri if count == 1 else f"{uri} ({count} times)" for uri, count in counts.items())
+        amount = "1 included model was" if len(world.missing) == 1 else f"{len(world.missing)} included models were"
+        missing = f"{amount} not found: {uris}. {reading.finder.searched()}"
+        if strict:
+            raise ModelError(f"{root.document.label}: {missing}")
+        findings.append(
+            f"{missing} Static ones are left out, and the others are small boxes. "
+            "Add the folder that holds them to the resource paths."
+        )
+    if reading.notes:
+        notes = [f"\n  {place}: {note}." for note, place in reading.notes.items()]
+        more = f"\n  And {len(notes) - _NOTES_SHOWN} more." if len(notes) > _NOTES_SHOWN else ""
+        findings.append(f"The simulation differs from the file:{''.join(notes[:_NOTES_SHOWN])}{more}")
+    if findings:
+        warnings.warn(f"{root.document.label}: " + "\n".join(findings), FleetWarning, stacklevel=_callers_level())
+    return world
+
+
+def _callers_level() -> int:
+    """The stack level of the first code outside this package, so that a warning points at the user's line."""
+    level, frame = 0, inspect.currentframe()
+    while frame and Path(frame.f_code.co_filename).is_relative_to(DATA.parent):
+        level, frame = level + 1, frame.f_back
+    return level

@@ -1,0 +1,83 @@
+"""COLLADA files as named groups of triangles, through pycollada. Faults are raised as ValueError."""
+
+import io
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+
+from ..geometry import Floats
+from .limits import MAX_PARTS, MAX_TRIANGLES, MAX_XML_DEPTH
+from .markup import without_comments
+from .mesh_formats import Groups, transformed
+from .polygons import triangulate
+from .text import decode
+
+_LOOKS = {"asset", "extra", "bind_material", "instance_light", "instance_camera"} | {
+    f"library_{name}" for name in ("images", "effects", "materials", "lights", "cameras", "animations")
+}
+
+
+def read_collada(data: bytes, path: Path) -> Groups:
+    """The scene in metres, with its node transforms. As in Gazebo and RViz, ``<up_axis>`` turns nothing."""
+    import collada
+
+    text = without_comments(decode(data, str(path)))
+    if "<!ENTITY" in text:
+        raise ValueError("XML entities are refused")
+    root = ElementTree.fromstring(text)
+    unit = root.find("{*}asset/{*}unit")
+    metres = float(unit.get("meter", "1")) if unit is not None else 1.0
+    if not 0 < metres < math.inf:
+        raise ValueError(f"its unit is {metres} metres")
+    _refuse_nan_positions(root)
+    # pycollada stops at a broken material, and if told to go on it drops broken geometry too.
+    for parent in list(root.iter()):
+        parent[:] = [child for child in parent if child.tag.rpartition("}")[2] not in _LOOKS]
+    document = collada.Collada(io.BytesIO(ElementTree.tostring(root)))
+    scenes = [document.scene] if document.scene else document.scenes[:1]
+    groups: Groups = []
+    triangle_count = 0
+    nodes = [node for scene in scenes for node in scene.nodes]
+    for name, matrix, geometry in _instances(nodes, np.diag([metres, metres, metres, 1.0])):
+        for primitive in geometry.primitives:
+            if isinstance(primitive, collada.lineset.LineSet) or not len(primitive):
+                continue
+            counts = np.asarray(getattr(primitive, "vcounts", np.full(len(primitive), 3)), np.int64)
+            triangles = triangulate(primitive.vertex.astype(np.float64), primitive.vertex_index.ravel(), counts)
+            groups.append((frozenset((name, geometry.name)), transformed(triangles, matrix)))
+            triangle_count += len(triangles)
+            if triangle_count > MAX_TRIANGLES:
+                raise ValueError(f"it has more than the limit of {MAX_TRIANGLES:,} triangles")
+    return groups
+
+
+def _refuse_nan_positions(root: ElementTree.Element) -> None:
+    """pycollada would read them as zero."""
+    inputs = root.iterfind(".//{*}vertices/{*}input[@semantic='POSITION']")
+    sources = {each.get("source", "").lstrip("#") for each in inputs}
+    for source in root.iterfind(".//{*}mesh/{*}source"):
+        if source.get("id") in sources and "nan" in source.findtext("{*}float_array", "").lower():
+            raise ValueError("a vertex is not a finite number")
+
+
+def _instances(nodes: list[Any], matrix: Floats) -> Iterator[tuple[str, Floats, Any]]:
+    """Each use of a geometry, with its transform and the name of the nearest named node, which Gazebo goes by."""
+    pending = [(node, "", matrix, 0) for node in reversed(nodes)]
+    for _ in range(MAX_PARTS):
+        if not pending:
+            return
+        node, name, matrix, depth = pending.pop()
+        if depth > MAX_XML_DEPTH:
+            break
+        if hasattr(node, "controller"):
+            raise ValueError("skinned and morphed geometry is not read")
+        if hasattr(node, "geometry"):
+            yield name, matrix, node.geometry
+        elif hasattr(node, "children"):
+            inner = (node.xmlnode.get("name") or name, matrix @ node.matrix, depth + 1)
+            pending += [(child, *inner) for child in reversed(node.children)]
+    raise ValueError("its nodes are too many, or nested too deeply")

@@ -1,0 +1,172 @@
+"""Finding the files that URIs name. Nothing is downloaded."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from urllib.parse import unquote
+
+from ..errors import ModelError
+from .builtin import DATA, MODELS, STOCK
+from .markup import Element
+from .text import quoted
+
+MODEL_FILES = ("model.config", "model.sdf", "model.urdf")
+"""What makes a folder a model, in order of preference."""
+
+# Open-RMF and the AWS warehouse keep `models` two folders above the world's own.
+_LEVELS_UP = 2
+_SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*)://(.*)", re.DOTALL)
+_FUEL = re.compile(r"([^/]+)/[\d.]+/([^/]+)/models/([^/]+)(?:/(\d+|tip))?(?:/files/(.+))?/?")
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """`path` from the root and without ``..``. Links stay, so that a linked file keeps its neighbours."""
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def is_model(path: Path) -> bool:
+    """Whether `path` is a file, or a folder that holds a model."""
+    return os.path.isfile(path) or (os.path.isdir(path) and any(os.path.isfile(path / name) for name in MODEL_FILES))
+
+
+def _from_environment(*variables: str) -> list[Path]:
+    return [absolute(entry) for name in variables for entry in os.environ.get(name, "").split(os.pathsep) if entry]
+
+
+def _beside(file: Path | None) -> list[Path]:
+    folders = list(file.parents)[: _LEVELS_UP + 1] if file else []
+    return [each for folder in folders for each in (folder, folder / "models")]
+
+
+def _children(folder: Path) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except (OSError, ValueError):
+        return []
+
+
+class Finder:
+    """The search folders of one load. One that is not `trusted` gives out no file beyond those it was granted."""
+
+    def __init__(self, resource_paths: Iterable[str | os.PathLike[str]], *, trusted: bool) -> None:
+        if isinstance(resource_paths, str | os.PathLike):
+            resource_paths = [resource_paths]
+        try:
+            self._given = [absolute(path) for path in resource_paths if path != ""]
+        except (TypeError, ValueError):
+            raise ModelError(f"resource_paths must be a list of folders, got {resource_paths!r}.") from None
+        self.trusted = trusted
+        self._prefixes = _from_environment("AMENT_PREFIX_PATH")
+        self._packages: list[Path] = []
+        self._near: list[Path] = []
+        self._far = [MODELS]
+        if trusted:
+            variables = ("GZ_SIM_RESOURCE_PATH", "IGN_GAZEBO_RESOURCE_PATH", "GAZEBO_MODEL_PATH", "SDF_PATH")
+            self._far[:0] = [*_from_environment(*variables, "ROS_PACKAGE_PATH"), absolute("~/.gazebo/models")]
+        self._found: dict[tuple[str, Path | None, bool], Path | None] = {}
+
+    def start_at(self, file: Path) -> None:
+        """Also search around `file`, the one that the load starts with."""
+        self._near = _beside(file)
+
+    def folders(self, referrer: Path | None = None) -> list[Path]:
+        """Where the URIs of `referrer` are looked up, in order."""
+        return list(dict.fromkeys([*self._given, *self._near, *_beside(referrer), *self._far]))
+
+    def searched(self, referrer: Path | None = None) -> str:
+        """The search folders, for a message."""
+        shown = [folder for folder in self.folders(referrer) if folder in self._given or os.path.isdir(folder)]
+        listed = ", ".join(
+            f"{folder}{'' if os.path.isdir(folder) else ' (no such folder)'}"
+            for folder in shown
+            if folder != MODELS and self.allows(folder)
+        )
+        return f"Looked in: {listed}{', ' if listed else ''}the installed ROS packages and the built-in models."
+
+    def model_names(self) -> list[str]:
+        """The models that a bare name finds."""
+        folders = self.folders()
+        names = {name for at in folders for name in _children(at) if os.path.isdir(at / name) and is_model(at / name)}
+        return sorted(names)
+
+    def allows(self, path: Path) -> bool:
+        """Whether this load may read the absolute, normalised `path`."""
+        if self.trusted:
+            return True
+        if not any(path.is_relative_to(root) for root in (*self._given, DATA, *self._packages)):
+            return False
+        # A colcon workspace built with --symlink-install consists of links that lead out of it.
+        if any(path.is_relative_to(root) for root in (DATA, *self._prefixes)):
+            return True
+        return any(Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root)) for root in self._given)
+
+    def find(self, uri: str, referrer: Path | None, *, model: bool = False) -> Path | None:
+        """The file that `uri` names, or with `model` the file or the model folder."""
+        key = (uri, referrer, model)
+        if key not in self._found:
+            exists = is_model if model else os.path.isfile
+            spellings = dict.fromkeys(text.replace("\\", "/") for text in (uri, unquote(uri)) if "\0" not in text)
+            paths = (Path(os.path.normpath(path)) for text in spellings for path in self._candidates(text, referrer))
+            # Permission comes first, so that an answer never tells whether a forbidden file exists.
+            self._found[key] = next((path for path in paths if self.allows(path) and exists(path)), None)
+        return self._found[key]
+
+    def need(self, uri: str, element: Element, what: str) -> Path:
+        """The file that `element` names by `uri`."""
+        path = self.find(uri, element.document.path)
+        if path is None:
+            raise element.error(f"the {what} {quoted(uri)} was not found. {self.searched(element.document.path)}")
+        return path
+
+    def _candidates(self, uri: str, referrer: Path | None) -> Iterator[Path]:
+        match = _SCHEME.fullmatch(uri)
+        scheme, rest = (match[1].lower(), match[2]) if match else ("file", uri)
+        if scheme in ("http", "https"):
+            yield from self._fuel(rest, referrer)
+        elif scheme in ("model", "package"):
+            yield from self._named(rest.strip("/"), referrer)
+        elif scheme == "file" and rest.startswith("/"):
+            yield Path(rest)
+        elif scheme == "file":
+            if referrer:
+                yield referrer.parent / rest
+            yield from (folder / rest for folder in self.folders(referrer))
+
+    def _named(self, relative: str, referrer: Path | None) -> Iterator[Path]:
+        name, _, inside = relative.partition("/")
+        if name in ("", ".", ".."):
+            return
+        yield from (folder / relative for folder in self.folders(referrer))
+        # A resource path may be the model or the package itself, and a file may lie deep inside its own package.
+        own = [*self._given, *(referrer.parents if referrer else ())]
+        yield from (folder / inside for folder in own if folder.name == name or _package_name(folder) == name)
+        for prefix in self._prefixes:
+            if os.path.isfile(prefix / "share/ament_index/resource_index/packages" / name):
+                if prefix / "share" / name not in self._packages:
+                    self._packages.append(prefix / "share" / name)
+                yield prefix / "share" / relative
+        yield STOCK / relative.lower().replace(" ", "_")
+
+    def _fuel(self, address: str, referrer: Path | None) -> Iterator[Path]:
+        match = _FUEL.fullmatch(address)
+        if match is None:
+            return
+        host, owner, name, version, inside = match.groups("")
+        for cache in (*_from_environment("GZ_FUEL_CACHE_PATH"), absolute("~/.gz/fuel"), absolute("~/.ignition/fuel")):
+            folder = cache / host / owner.lower() / "models" / name.lower()
+            versions = [version] if version.isdecimal() else [each for each in _children(folder) if each.isdecimal()]
+            if versions:
+                yield folder / max(versions, key=lambda number: (len(number), number)) / inside
+        for model in (f"{owner}/{name}", name):
+            yield from self._named(f"{model}/{inside}".strip("/"), referrer)
+
+
+def _package_name(folder: Path) -> str:
+    """The name in the folder's ``package.xml``. A checkout is often named otherwise."""
+    try:
+        with open(folder / "package.xml", "rb") as file:
+            match = re.search(rb"<name>\s*([\w-]+)\s*</name>", file.read(1 << 16))
+    except (OSError, ValueError):
+        return ""
+    return match[1].decode() if match else ""

@@ -1,0 +1,106 @@
+"""SDF worlds: where each model stands."""
+
+from dataclasses import replace
+
+from ..geometry import Pose
+from .description import Model, Placement, World
+from .documents import Version, sdf_version
+from .limits import MAX_PLACEMENTS
+from .markup import Element
+from .parts import WORLD, compose, refuse_far
+from .plugins import Roles, read_plugins
+from .reading import Reading
+from .sdf_frames import FrameGraph, read_pose
+from .sdf_model import Instance, read_instance
+from .sdf_state import apply_state
+from .text import quoted
+
+
+def read_sdf(root: Element, reading: Reading) -> World:
+    """The world of an ``<sdf>`` element, or else its models as a world."""
+    version = sdf_version(root)
+    world = root.find("world") or root
+    if world is root and not root.all("model", "include", "light", "actor"):
+        raise root.error("it holds neither a <world> nor a <model>.")
+    if world is not root:
+        for outside in root.all("model", "include"):
+            outside.note(f"a <{outside.tag}> outside the <world> is left out")
+    world.note_typos("model include frame population state plugin")
+    for skipped in world.all("actor", "joint"):
+        skipped.note("actors are left out" if skipped.tag == "actor" else "joints between models are left out")
+    read_plugins(world.all("plugin"), Roles())
+    instances = _instances(world, version, reading)
+    placements = _place(world, instances)
+    if state := world.find("state"):
+        placements = apply_state(state, placements)
+    for placement in placements:
+        refuse_far(world, f"the model {placement.name!r}", placement.pose.position)
+    return World(tuple(placements), tuple(each for instance in instances for each in instance.missing))
+
+
+def _instances(world: Element, version: Version, reading: Reading) -> list[Instance]:
+    instances: list[Instance] = []
+    for element in world.all("model", "include", "population"):
+        if element.tag == "population":
+            instances += _population(element, version, reading)
+        elif instance := read_instance(element, version, reading):
+            if instance.merged:
+                raise element.error("merge is read only for an include inside a <model>.")
+            instances.append(instance)
+        if len(instances) > MAX_PLACEMENTS:
+            raise element.error(f"the world has more than the limit of {MAX_PLACEMENTS:,} models.")
+    return instances
+
+
+def _place(world: Element, instances: list[Instance]) -> list[Placement]:
+    frames = FrameGraph(world, "world", WORLD)
+    for instance in instances:
+        frames.add(instance.name, instance.element, instance.pose, instance.relative_to, WORLD)
+        frames.nest(instance.name, instance.part, 0)
+    for frame in world.all("frame"):
+        frames.add_frame(frame)
+    frames.check()
+    lift_doors = {name for instance in instances for name in instance.roles.lift_doors}
+    driven: dict[tuple[object, ...], Model] = {}
+    placements = []
+    for instance in instances:
+        model, roles = instance.part.model, instance.roles
+        if instance.part.missing and not any(link.shapes for link in model.links):
+            continue
+        if roles.drive != model.drive:
+            model = driven.setdefault((model, roles.drive), replace(model, drive=roles.drive))
+        device = None if instance.name in lift_doors else roles.device
+        pose = frames.pose(instance.name, instance.element)
+        placements.append(Placement(instance.name, model, pose, instance.static, device))
+    return placements
+
+
+def _population(population: Element, version: Version, reading: Reading) -> list[Instance]:
+    """The clones of a grid, laid out and named as in Gazebo Classic."""
+    distribution = population.need("distribution")
+    kind = distribution.text_of("type") or "random"
+    if kind != "grid":
+        population.note(f"a population with the distribution {quoted(kind)} is left out")
+        return []
+    rows, columns = (distribution.number(tag, 1) for tag in ("rows", "cols"))
+    if min(rows, columns) < 1 or rows % 1 or columns % 1 or rows * columns > MAX_PLACEMENTS:
+        raise distribution.error(f"rows and cols must be whole numbers that give 1 to {MAX_PLACEMENTS:,} models.")
+    step = distribution.find("step")
+    dx, dy, _ = step.numbers(3) if step else (0.5, 0.5, 0.0)
+    centre, relative_to = read_pose(population)
+    original = read_instance(population.need("model"), version, reading)
+    if original is None:
+        return []
+    if original.pose != Pose():
+        original.element.note("the <pose> of a population's model is ignored")
+    offsets = [
+        Pose(((column - (columns - 1) / 2) * dx, (row - (rows - 1) / 2) * dy, 0.0))
+        for row in range(int(rows))
+        for column in range(int(columns))
+    ]
+    if centre.orientation != Pose().orientation:
+        population.note("a population's rotation turns its grid and its models alike")
+    return [
+        replace(original, name=f"{original.name}_clone_{index}", pose=compose(centre, offset), relative_to=relative_to)
+        for index, offset in enumerate(offsets)
+    ]

@@ -1,0 +1,172 @@
+"""URDF robots."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+
+from ..errors import UnknownNameError
+from ..geometry import Pose
+from .description import Joint, Link, Shape
+from .markup import Element
+from .parts import (
+    IDENTITY,
+    JOINT_KINDS,
+    WORLD,
+    Frame,
+    Part,
+    compose,
+    direction,
+    limited,
+    pose_of,
+    refuse_duplicates,
+    rotated,
+)
+from .plugins import Roles, read_plugins
+from .reading import Color, Reading, color_of, match_colors
+from .text import quoted
+
+_HELD_STILL = ("floating", "planar", "spherical")
+
+
+def read_urdf(robot: Element, reading: Reading) -> Part:
+    """The model of a ``<robot>`` element. Its frame is that of the root link."""
+    robot.note_typos("link joint material gazebo")
+    refuse_duplicates(robot, "link", (link.word("name") for link in robot.all("link")))
+    elements = {link.word("name"): link for link in robot.all("link")}
+    if not elements:
+        raise robot.error("the robot has no <link>.")
+    poses = _link_poses(robot, list(elements))
+    root = next(iter(poses))
+    # The root comes first, as the link that the model's frame moves with. A bare root called "world" is no link.
+    is_anchor = root == "world" and len(elements) > 1 and not elements[root].all("collision")
+    names = [*([] if is_anchor else [root]), *(name for name in elements if name != root)]
+    frames = {root: Frame(IDENTITY, WORLD)} | {name: Frame(poses[name], row) for row, name in enumerate(names)}
+    palette = {
+        material.get("name"): color
+        for owner in (*(visual for link in elements.values() for visual in link.all("visual")), robot)
+        for material in owner.all("material")
+        if (color := _own_color(material))
+    }
+    links = tuple(Link(name, poses[name], _shapes(elements[name], palette, reading)) for name in names)
+    joints = tuple(_joint(joint, frames) for joint in robot.all("joint"))
+    frames = {joint.name: Frame(links[joint.child].pose, joint.child) for joint in joints} | frames
+    frames["__model__"] = Frame(IDENTITY, 0)
+    extensions = [gazebo for gazebo in robot.all("gazebo") if not gazebo.get("reference")]
+    for added in (each for gazebo in extensions for each in gazebo.all("link", "joint", "include", "model", "pose")):
+        added.note(f"a <{added.tag}> inside <gazebo> is ignored")
+    roles = read_plugins((plugin for gazebo in extensions for plugin in gazebo.all("plugin")), Roles())
+    static = any(gazebo.flag("static", False) for gazebo in extensions)
+    part = Part(robot, robot.word("name"), links, joints, frames.get, static, roles)
+    reading.spend(robot, part.size)
+    return part
+
+
+def _link_poses(robot: Element, names: list[str]) -> dict[str, Pose]:
+    """The pose of every link, starting with the root."""
+    below: dict[str, list[tuple[str, Pose]]] = defaultdict(list)
+    unheld = dict.fromkeys(names, True)
+    for joint in robot.all("joint"):
+        parent, child = (joint.need(tag).word("link") for tag in ("parent", "child"))
+        for name in (parent, child):
+            if name not in unheld:
+                raise joint.error(str(UnknownNameError.among("link", name, names)))
+        if not unheld[child]:
+            raise joint.error(f"the link {child!r} is already the child of another joint.")
+        unheld[child] = False
+        below[parent].append((child, _origin(joint)))
+    roots = [name for name in names if unheld[name]]
+    if len(roots) > 1:
+        raise robot.error(f"a URDF has one root link, but no joint holds either {roots[0]!r} or {roots[1]!r}.")
+    poses = dict.fromkeys(roots, IDENTITY)
+    for parent in roots:
+        for child, origin in below[parent]:
+            poses[child] = compose(poses[parent], origin)
+            roots.append(child)
+    for name in names:
+        if name not in poses:
+            raise robot.error(f"the joints that hold the link {name!r} form a loop.")
+    return poses
+
+
+def _origin(owner: Element) -> Pose:
+    origin = owner.find("origin")
+    if origin is None:
+        return IDENTITY
+    if origin.text or not origin.attributes.keys() <= {"xyz", "rpy", "quat_xyzw"}:
+        origin.note("all of an <origin> but its attributes xyz, rpy and quat_xyzw is ignored")
+    xyz, rpy = (origin.numbers(3, key) if origin.get(key) else (0.0, 0.0, 0.0) for key in ("xyz", "rpy"))
+    if not origin.get("quat_xyzw"):
+        return pose_of(xyz + rpy)
+    quat = origin.numbers(4, "quat_xyzw")
+    if origin.get("rpy") or math.hypot(*quat) < 1e-6:
+        raise origin.error("quat_xyzw must not be zero, nor stand beside rpy.")
+    return Pose(xyz, quat)
+
+
+def _joint(element: Element, frames: dict[str, Frame]) -> Joint:
+    element.note_typos("origin parent child axis limit mimic")
+    name, kind = element.word("name"), element.word("type")
+    if kind in _HELD_STILL:
+        element.note(f"the {kind} joint {name!r} is held still")
+    elif kind not in JOINT_KINDS:
+        raise element.error(f"the type must be one of {', '.join((*JOINT_KINDS, *_HELD_STILL))}, got {quoted(kind)}.")
+    parent, child = (frames[element.need(tag).word("link")] for tag in ("parent", "child"))
+    joint = Joint(name, JOINT_KINDS.get(kind, "fixed"), parent.link, child.link, child.pose.position)
+    if joint.kind == "fixed":
+        return joint
+    axis = element.find("axis")
+    joint = replace(joint, axis=rotated(child.pose, direction(axis, "xyz") if axis else (1.0, 0.0, 0.0)))
+    if mimic := element.find("mimic"):
+        mimic.note_typos("", "joint multiplier offset")
+        multiplier = mimic.numbers(1, "multiplier")[0] if mimic.get("multiplier") else 1.0
+        offset = mimic.numbers(1, "offset")[0] if mimic.get("offset") else 0.0
+        joint = replace(joint, mimic=(mimic.word("joint"), multiplier, offset))
+    limit = element.find("limit") if kind == "continuous" else element.need("limit")
+    if limit is None:
+        return joint
+    limit.note_typos("", "lower upper velocity")
+    lower, upper, velocity = (
+        limit.numbers(1, key, bounded=False)[0] if limit.get(key) else 0.0 for key in ("lower", "upper", "velocity")
+    )
+    return limited(joint, limit, lower, upper, velocity)
+
+
+def _own_color(material: Element) -> Color | None:
+    return next((color_of(color.get("rgba")) for color in material.all("color")), None)
+
+
+def _shapes(link: Element, palette: dict[str, Color], reading: Reading) -> tuple[Shape, ...]:
+    link.note_typos("collision visual")
+    visuals = [
+        next((_own_color(material) or palette.get(material.get("name")) for material in visual.all("material")), None)
+        for visual in link.all("visual")
+    ]
+    collisions = link.all("collision")
+    return tuple(
+        replace(_shape(collision, reading), pose=_origin(collision), color=color)
+        for collision, color in zip(collisions, match_colors(visuals, len(collisions)), strict=True)
+    )
+
+
+def _shape(collision: Element, reading: Reading) -> Shape:
+    collision.note_typos("origin geometry")
+    geometry = collision.need("geometry")
+    if len(geometry.children) != 1:
+        raise geometry.error(f"it must hold one shape, but holds {len(geometry.children)}.")
+    (element,) = geometry.children
+    if element.tag == "box":
+        x, y, z = element.sizes(3, "size")
+        return Shape("box", (x, y, z))
+    if element.tag == "mesh":
+        element.note_typos("", "filename scale")
+        scale = element.numbers(3, "scale") if element.get("scale") else (1.0, 1.0, 1.0)
+        return Shape("mesh", mesh=reading.mesh(element, element.word("filename"), scale))
+    if element.tag not in ("sphere", "cylinder", "capsule"):
+        raise element.error("a shape must be a box, sphere, cylinder, capsule or mesh.")
+    width = 2 * element.sizes(1, "radius")[0]
+    if element.tag == "sphere":
+        return Shape("sphere", (width, width, width))
+    (length,) = element.sizes(1, "length")
+    if element.tag == "cylinder":
+        return Shape("cylinder", (width, width, length))
+    return Shape("capsule", (width, width, length + width))
