@@ -1,5 +1,6 @@
 """From a model folder, a file or text to the root element of its SDF or URDF."""
 
+import importlib
 import os
 import re
 from pathlib import Path
@@ -8,7 +9,7 @@ from ..errors import ModelError
 from .limits import MAX_XML_BYTES
 from .markup import Document, Element, parse
 from .reading import Reading
-from .resources import MODEL_FILES
+from .resources import MODEL_FILES, is_dir, is_file
 from .text import decode, quoted, read_bytes
 
 NEWEST_SDF = (1, 11)
@@ -27,8 +28,8 @@ def sdf_version(root: Element) -> Version:
 
 def model_file(path: Path, reading: Reading) -> Path:
     """The SDF or URDF file that `path` stands for: itself, or the one that its folder or ``model.config`` names."""
-    if os.path.isdir(path):
-        files = [path / name for name in MODEL_FILES if os.path.isfile(path / name)]
+    if is_dir(path):
+        files = [path / name for name in MODEL_FILES if is_file(path / name)]
         if not files:
             raise ModelError(f"{path}: the folder has none of {', '.join(MODEL_FILES)}. Name the file to load.")
         path = files[0]
@@ -40,7 +41,7 @@ def model_file(path: Path, reading: Reading) -> Path:
         raise config.error("no <sdf> element names the model's file.")
     _, entry = max(entries, key=lambda pair: (pair[0] <= NEWEST_SDF, pair[0]))
     file = Path(os.path.normpath(path.parent / entry.word()))
-    if not (reading.finder.allows(file) and os.path.isfile(file)):
+    if not (reading.finder.allows(file) and is_file(file)):
         raise entry.error(f"the model's file {quoted(entry.text)} was not found.")
     return file
 
@@ -95,7 +96,7 @@ def _first_macro(root: Element) -> Element | None:
 
 def _expand_xacro(path: Path) -> str:
     try:
-        import xacro
+        xacro = importlib.import_module("xacro")
     except ImportError:
         raise ModelError(f"{path}: this is xacro, which needs the xacro package: pip install xacro.") from None
     try:

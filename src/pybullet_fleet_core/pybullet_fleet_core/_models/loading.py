@@ -14,7 +14,7 @@ from .description import Model, Placement, World
 from .documents import model_file, open_file, open_text
 from .markup import Element
 from .reading import Reading
-from .resources import Finder, absolute
+from .resources import Finder, absolute, is_dir, is_file
 from .sdf_world import read_sdf
 from .text import quoted
 from .urdf import read_urdf
@@ -85,7 +85,7 @@ def _locate(source: Source, finder: Finder, kind: str) -> Path:
             return found
         if is_uri:
             raise ModelError(f"{quoted(text)} was not found. {finder.searched()}")
-        if not (finder.trusted and os.path.exists(text)):
+        if not (finder.trusted and (is_file(text) or is_dir(text))):
             known = [*builtin_names("world"), *finder.model_names()] if kind == "world" else finder.model_names()
             raise UnknownNameError.among(kind, text[:200], known)
     if not finder.trusted:

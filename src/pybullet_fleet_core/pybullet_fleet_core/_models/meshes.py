@@ -12,6 +12,7 @@ from .description import Mesh
 from .limits import MAX_MESH_BYTES, MAX_TRIANGLES, MAX_VALUE, MIN_SIZE
 from .mesh_collada import read_collada
 from .mesh_formats import Groups, read_gltf, read_obj, read_stl, transformed
+from .resources import absolute
 from .text import read_bytes
 
 _READERS: dict[str, Callable[[bytes, Path], Groups]] = {
@@ -26,7 +27,7 @@ _READERS: dict[str, Callable[[bytes, Path], Groups]] = {
 def load_mesh(path: str | os.PathLike[str], scale: Iterable[float] = (1.0, 1.0, 1.0)) -> Mesh:
     """The triangles of an OBJ, STL, COLLADA or glTF file. A negative `scale` mirrors. Raises `ModelError`."""
     try:
-        file, (x, y, z) = Path(os.path.expanduser(path)), map(float, scale)
+        file, (x, y, z) = absolute(path), map(float, scale)
     except (TypeError, ValueError, OverflowError):
         raise ModelError(f"A mesh takes a path and a scale of 3 numbers, got {path!r} and {scale!r}.") from None
     return MeshCache().get(file, (x, y, z))

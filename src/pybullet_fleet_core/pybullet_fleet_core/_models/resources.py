@@ -8,8 +8,9 @@ from urllib.parse import unquote
 
 from ..errors import ModelError
 from .builtin import DATA, MODELS, STOCK
+from .limits import MAX_XML_BYTES
 from .markup import Element
-from .text import quoted
+from .text import quoted, read_bytes
 
 MODEL_FILES = ("model.config", "model.sdf", "model.urdf")
 """What makes a folder a model, in order of preference."""
@@ -19,15 +20,19 @@ _LEVELS_UP = 2
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*)://(.*)", re.DOTALL)
 _FUEL = re.compile(r"([^/]+)/[\d.]+/([^/]+)/models/([^/]+)(?:/(\d+|tip))?(?:/files/(.+))?/?")
 
+# pathlib's own tests raise for a name that is too long and for a folder that may not be entered.
+is_file = os.path.isfile
+is_dir = os.path.isdir
+
 
 def absolute(path: str | os.PathLike[str]) -> Path:
     """`path` from the root and without ``..``. Links stay, so that a linked file keeps its neighbours."""
-    return Path(os.path.abspath(os.path.expanduser(path)))
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
 
 
 def is_model(path: Path) -> bool:
     """Whether `path` is a file, or a folder that holds a model."""
-    return os.path.isfile(path) or (os.path.isdir(path) and any(os.path.isfile(path / name) for name in MODEL_FILES))
+    return is_file(path) or (is_dir(path) and any(is_file(path / name) for name in MODEL_FILES))
 
 
 def _from_environment(*variables: str) -> list[Path]:
@@ -41,7 +46,7 @@ def _beside(file: Path | None) -> list[Path]:
 
 def _children(folder: Path) -> list[str]:
     try:
-        return sorted(os.listdir(folder))
+        return sorted(child.name for child in folder.iterdir())
     except (OSError, ValueError):
         return []
 
@@ -76,9 +81,9 @@ class Finder:
 
     def searched(self, referrer: Path | None = None) -> str:
         """The search folders, for a message."""
-        shown = [folder for folder in self.folders(referrer) if folder in self._given or os.path.isdir(folder)]
+        shown = [folder for folder in self.folders(referrer) if folder in self._given or is_dir(folder)]
         listed = ", ".join(
-            f"{folder}{'' if os.path.isdir(folder) else ' (no such folder)'}"
+            f"{folder}{'' if is_dir(folder) else ' (no such folder)'}"
             for folder in shown
             if folder != MODELS and self.allows(folder)
         )
@@ -87,7 +92,7 @@ class Finder:
     def model_names(self) -> list[str]:
         """The models that a bare name finds."""
         folders = self.folders()
-        names = {name for at in folders for name in _children(at) if os.path.isdir(at / name) and is_model(at / name)}
+        names = {name for at in folders for name in _children(at) if is_dir(at / name) and is_model(at / name)}
         return sorted(names)
 
     def allows(self, path: Path) -> bool:
@@ -105,7 +110,7 @@ class Finder:
         """The file that `uri` names, or with `model` the file or the model folder."""
         key = (uri, referrer, model)
         if key not in self._found:
-            exists = is_model if model else os.path.isfile
+            exists = is_model if model else is_file
             spellings = dict.fromkeys(text.replace("\\", "/") for text in (uri, unquote(uri)) if "\0" not in text)
             paths = (Path(os.path.normpath(path)) for text in spellings for path in self._candidates(text, referrer))
             # Permission comes first, so that an answer never tells whether a forbidden file exists.
@@ -142,7 +147,7 @@ class Finder:
         own = [*self._given, *(referrer.parents if referrer else ())]
         yield from (folder / inside for folder in own if folder.name == name or _package_name(folder) == name)
         for prefix in self._prefixes:
-            if os.path.isfile(prefix / "share/ament_index/resource_index/packages" / name):
+            if is_file(prefix / "share/ament_index/resource_index/packages" / name):
                 if prefix / "share" / name not in self._packages:
                     self._packages.append(prefix / "share" / name)
                 yield prefix / "share" / relative
@@ -165,8 +170,7 @@ class Finder:
 def _package_name(folder: Path) -> str:
     """The name in the folder's ``package.xml``. A checkout is often named otherwise."""
     try:
-        with open(folder / "package.xml", "rb") as file:
-            match = re.search(rb"<name>\s*([\w-]+)\s*</name>", file.read(1 << 16))
-    except (OSError, ValueError):
+        match = re.search(rb"<name>\s*([\w-]+)\s*</name>", read_bytes(folder / "package.xml", MAX_XML_BYTES))
+    except ModelError:
         return ""
     return match[1].decode() if match else ""
