@@ -18,14 +18,17 @@ class Workspace:
         self.stand_ins = Overlay(self.folder / "stand_ins" / "src", self.folder / "stand_ins")
         self.packages = Overlay(SOURCES, self.folder / "packages")
 
-    def update(self, *more_locks: str) -> None:
-        """Set up and build whatever is missing or out of date."""
-        with claimed(self.folder, self.ros.origin):
-            if not self.venv.python.exists():
-                self.ros.check()
+    def install(self, *more_locks: str) -> None:
+        """Set up the Python environment, with ROS 2 in it if none is sourced."""
+        with claimed(self.folder, self.ros.origin, self.ros.check):
             self.ros.install(self.venv)
             for lock in more_locks:
                 self.venv.install(LOCKS / f"{lock}.txt")
+
+    def update(self, *more_locks: str) -> None:
+        """Set up and build whatever is missing or out of date."""
+        self.install(*more_locks)
+        with claimed(self.folder, self.ros.origin):
             pins = (LOCKS / f"{self.ros.name}.txt").read_text()
             env = self.ros_environment()
             absent = [row for row in stand_ins.read_table(WIRE_FACTS) if not underlay.find_package(row.package, env)]

@@ -19,9 +19,10 @@ def say(text: str) -> None:
 
 def run(command: Sequence[str | Path], env: Mapping[str, str], cwd: Path | None = None) -> None:
     """Run one step, keeping it away from standard input and output. Raises WorkspaceError when it fails."""
-    status = subprocess.run(command, env=env, cwd=cwd, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode
-    if status != 0:
-        raise WorkspaceError(f"This step ended with status {status}: {shlex.join(map(str, command))}")
+    # The open descriptors are the locks of `folders.claimed`.
+    step = subprocess.run(command, env=env, cwd=cwd, stdin=subprocess.DEVNULL, stdout=sys.stderr, close_fds=False)
+    if step.returncode != 0:
+        raise WorkspaceError(f"This step ended with status {step.returncode}: {shlex.join(map(str, command))}")
 
 
 def run_main(main: Callable[[list[str]], None]) -> NoReturn:

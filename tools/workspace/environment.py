@@ -8,7 +8,14 @@ from workspace.paths import WORKSPACE
 
 Environment = dict[str, str]
 
-_SEARCH_PATHS = ("AMENT_PREFIX_PATH", "CMAKE_PREFIX_PATH", "COLCON_PREFIX_PATH", "LD_LIBRARY_PATH", "PATH", "PYTHONPATH")
+_SEARCH_PATHS = (
+    "AMENT_PREFIX_PATH",
+    "CMAKE_PREFIX_PATH",
+    "COLCON_PREFIX_PATH",
+    "LD_LIBRARY_PATH",
+    "PATH",
+    "PYTHONPATH",
+)
 
 
 def entries(env: Mapping[str, str], name: str) -> list[str]:

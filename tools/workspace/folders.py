@@ -1,9 +1,10 @@
 """Folders of the workspace: one writer at a time, and a record of which steps have finished."""
 
 import fcntl
+import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -42,10 +43,11 @@ def remove(folder: Path) -> None:
 
 
 @contextmanager
-def claimed(folder: Path, made_for: str = "") -> Iterator[None]:
+def claimed(folder: Path, made_for: str = "", check: Callable[[], None] | None = None) -> Iterator[None]:
     """Have ``folder`` to ourselves, emptied if it was made in another place, by another Python or for something else.
 
-    Virtual environments and CMake caches hold absolute paths, so none of them survives such a change.
+    Virtual environments and CMake caches hold absolute paths, so none of them survives such a change. ``check``
+    runs before starting afresh, so that a call with the wrong Python raises and does not cost a good build.
     """
     folder.parent.mkdir(parents=True, exist_ok=True)
     with folder.with_name(folder.name + ".lock").open("w") as lock:
@@ -58,9 +60,16 @@ def claimed(folder: Path, made_for: str = "") -> Iterator[None]:
         python = f"{Path(sys.base_prefix).resolve()} {sys.version_info.major}.{sys.version_info.minor}"
         expected = f"{folder}\n{python}\n{made_for}"
         if origin.read() != expected:
+            if check:
+                check()
             if folder.exists():
-                say(f"The checkout moved, or Python or ROS 2 changed: starting {folder} afresh")
+                say(f"Starting {folder} afresh: it was made in another place or with other software")
             origin.clear()
             remove(folder)
             origin.write(expected)
-        yield
+        # If we are killed, the step that we started goes on writing. It keeps the lock until it has ended.
+        os.set_inheritable(lock.fileno(), True)
+        try:
+            yield
+        finally:
+            fcntl.flock(lock, fcntl.LOCK_UN)

@@ -56,6 +56,8 @@ class Wheels:
         venv.create()
         venv.install(LOCKS / "wheels.txt")
         _point_cmake_at_our_headers(venv)
+        # colcon warns about a prefix that has none.
+        write_if_changed(venv.path / "local_setup.sh", "")
 
     def activated(self, venv: Venv, env: Mapping[str, str]) -> Environment:
         paths = {
