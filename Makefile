@@ -1,0 +1,33 @@
+# Each target does all the set-up that it needs, into .workspace/. See docs/development.md.
+
+.PHONY: help demo test test-long lint bench clean
+
+help:
+	@echo "make demo [WORLD=path]  drive a fleet through the ROS 2 node"
+	@echo "make test               lint, then run the tests"
+	@echo "make test-long          soaks, sanitizers and an install from git"
+	@echo "make lint               ruff, mypy and the import layers"
+	@echo "make bench              the grid workload, beside pybullet-fleet"
+	@echo "make clean              remove all that was set up and built"
+
+# Some shells leave the tilde in WORLD=~/my.world alone.
+world = $(if $(filter ~/%,$(firstword $(WORLD))),$(HOME)$(patsubst ~/%,/%,$(WORLD)),$(WORLD))
+
+demo:
+	@tools/with-ros python -m pybullet_fleet_ros.demo $(if $(WORLD),--world "$(world)")
+
+test:
+	@tools/check ruff mypy imports colcon tools minimal
+
+test-long:
+	@tools/check long sanitizers git-install
+
+lint:
+	@tools/check ruff mypy imports
+
+bench:
+	@peer=$$(tools/side-env peer) && tools/with-ros python -m benchmark --peer-python "$$peer"
+
+clean:
+	rm -rf .workspace
+	find . -name .git -prune -o \( -name __pycache__ -o -name .pytest_cache \) -prune -exec rm -rf {} +
