@@ -1,1 +1,30 @@
-"""The fleet simulator's core. It runs without ROS."""
+"""The core of the fleet simulator. It runs without ROS.
+
+The public interface is the names below, `pybullet_fleet_core.geometry` and `pybullet_fleet_core.errors`.
+"""
+
+from ._facade.actions import Event, MoveAction
+from ._facade.group import Group
+from ._facade.handles import Agent, SimObject
+from ._facade.simulation import Simulation
+from ._models.description import Shape
+from ._state.records import ActionStatus
+from ._state.timers import Profile
+from .errors import ErrorCode, FleetError, FleetWarning
+from .geometry import Pose
+
+__all__ = [
+    "ActionStatus",
+    "Agent",
+    "ErrorCode",
+    "Event",
+    "FleetError",
+    "FleetWarning",
+    "Group",
+    "MoveAction",
+    "Pose",
+    "Profile",
+    "Shape",
+    "SimObject",
+    "Simulation",
+]

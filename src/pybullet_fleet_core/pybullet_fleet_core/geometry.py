@@ -125,7 +125,9 @@ def quat_to_euler(quat: ArrayLike) -> Floats:
     half_difference, half_sum = np.arctan2(z - x, w + y), np.arctan2(z + x, w - y)
     half_sum = np.where(down < 1e-12, half_difference, half_sum)
     half_difference = np.where(up < 1e-12, half_sum, half_difference)
-    angles = np.stack([half_sum - half_difference, 2 * np.arctan2(up, down) - np.pi / 2, half_sum + half_difference], -1)
+    angles = np.stack(
+        [half_sum - half_difference, 2 * np.arctan2(up, down) - np.pi / 2, half_sum + half_difference], -1
+    )
     return np.where(np.abs(angles) > np.pi, angles - np.copysign(2 * np.pi, angles), angles)
 
 

@@ -1,0 +1,216 @@
+#include "body.hpp"
+
+namespace fleet {
+namespace {
+
+Box rest_box(const KitBounds& bounds, Vec position, const Mat& rotation) {
+  return around(position + rotation * bounds.centre, extent(rotation, bounds.half));
+}
+
+Box swept_box(const Box& rest, const KitBounds& bounds, const Body& body) {
+  Box box = body.bending ? grown(rest, bounds.flex) : rest;
+  if (body.turn != 0) {
+    const double radius = norm_xy(max(box.high - body.position, body.position - box.low));
+    const double swing = std::min(std::abs(body.turn), 2.0) * radius;
+    box = grown(box, {swing, swing, 0});
+  }
+  return swept(swept(box, body.shift), body.stretch);
+}
+
+// Measured from the lowest that the body gets, or it could descend through a floor.
+double ground_of(const World& world, const Body& body, const Box& rest) {
+  const double step = std::min(world.step_height[body.row], (rest.high.z - rest.low.z) / 2);
+  return rest.low.z + std::min(body.shift.z, 0.0) + step + TOLERANCE;
+}
+
+Piece piece_of(const Parts& parts, int64_t index) {
+  const PartShape shape = parts.shape[index];
+  const PartFrame& frame = parts.frame[index];
+  Piece piece;
+  piece.shape.kind = shape.kind;
+  piece.shape.half = frame.half;
+  piece.shape.centre = frame.centre;
+  piece.shape.rotation = matrix(frame.rotation);
+  if (shape.kind == HULL) {
+    piece.shape.vertices = parts.vertices.range(shape.first, shape.count);
+    piece.shape.count = shape.count;
+  }
+  piece.mask = shape.mask;
+  return piece;
+}
+
+// How far a part's surface moves for each radian that it turns about the vertical through its centre. Knowing that a
+// round robot's does not move at all lets it turn beside a wall without hundreds of small advances.
+double turning_radius(const Piece& piece) {
+  const Convex& shape = piece.shape;
+  if (shape.kind == SPHERE) return 0;
+  const bool round = (shape.kind == CYLINDER || shape.kind == CAPSULE) && is_zero(piece.spin);
+  return norm(shape.half) * (round ? std::min(1.0, 2 * norm_xy(shape.rotation.z)) : 1);
+}
+
+}  // namespace
+
+Box swept_box(const World& world, const Body& body) {
+  const KitBounds& bounds = bounds_of(world, body.row);
+  return swept_box(rest_box(bounds, body.position, matrix(body.orientation)), bounds, body);
+}
+
+void Collider::cut(const Body& body, Cut& out) const {
+  const KitBounds& bounds = bounds_of(world_, body.row);
+  const KitRange range = world_.kit_range[world_.kit[body.row]];
+  const PartFrame* frames = world_.parts.frame.range(range.first, range.count);
+  const Mat rotation = matrix(body.orientation);
+  out.rest = rest_box(bounds, body.position, rotation);
+  out.swept = swept_box(out.rest, bounds, body);
+  out.flat = world_.collision_mode[body.row] == FLAT;
+  out.robot = world_.drive[body.row] != NO_DRIVE;
+  out.ground = ground_of(world_, body, out.rest);
+
+  out.pieces.clear();
+  for (int64_t index = 0; index < range.count; ++index) {
+    Piece& piece = out.pieces.emplace_back(piece_of(world_.parts, range.first + index));
+    Convex& shape = piece.shape;
+    const Vec offset = rotation * shape.centre;
+    shape.centre = body.position + offset;
+    shape.rotation = rotation * shape.rotation;
+    shape.stretch = body.stretch;
+    piece.owner = body.row;
+    piece.shift = body.shift;
+    piece.pivot = body.position;
+    piece.turn = body.turn;
+    if (body.bending) {
+      piece.slide = rotation * frames[index].slide;
+      piece.spin = rotation * frames[index].spin;
+      piece.flex = norm(piece.slide) + (shape.kind == SPHERE ? 0 : norm(piece.spin) * norm(shape.half));
+    }
+    if (body.turn != 0) {
+      piece.swing = std::abs(body.turn) * (norm_xy(offset) + norm(piece.slide) + turning_radius(piece));
+    }
+    const Box rest = around(shape.centre, extent(shape.rotation, shape.half));
+    const double wide = piece.swing + piece.flex;
+    piece.top = rest.high.z;
+    piece.box = swept(swept(grown(rest, {wide, wide, piece.flex}), body.shift), body.stretch);
+    if (out.flat) {
+      piece.box.low.z = out.swept.low.z;
+      piece.box.high.z = out.swept.high.z;
+    }
+  }
+}
+
+bool Collider::load(const Body& a, const Body& b) {
+  cut(a, a_);
+  cut(b, b_);
+  const auto drop_floor = [](Cut& from, double ground) {
+    const auto low = [ground](const Piece& piece) { return piece.top <= ground; };
+    if (!from.robot) from.pieces.erase(std::remove_if(from.pieces.begin(), from.pieces.end(), low), from.pieces.end());
+  };
+  drop_floor(a_, b_.ground);
+  drop_floor(b_, a_.ground);
+  return !a_.pieces.empty() && !b_.pieces.empty();
+}
+
+bool Collider::load_statics(const Body& a) {
+  if (world_.static_owner.size == 0) return false;
+  const KitBounds& bounds = bounds_of(world_, a.row);
+  const Box rest = rest_box(bounds, a.position, matrix(a.orientation));
+  const Box reach = grown(swept_box(rest, bounds, a), world_.gap());
+  const double ground = ground_of(world_, a, rest);
+  const int64_t leaves = world_.tree.size / 2;
+  b_.pieces.clear();
+  b_.flat = false;
+  for (int64_t node = 1; node > 0;) {
+    const Box& box = world_.tree[node];
+    if (box.high.z > ground && overlap(box, reach)) {
+      if (node < leaves) {
+        node *= 2;
+        continue;
+      }
+      Piece& piece = b_.pieces.emplace_back(piece_of(world_.statics, node - leaves));
+      piece.box = box;
+      const int64_t owner = world_.static_owner[node - leaves];
+      if (owner < 0 || owner >= world_.rows) throw std::out_of_range("a static part has no owner");
+      piece.owner = static_cast<int>(owner);
+    }
+    // On to the next sibling, of this node or of the nearest ancestor that has one.
+    while (node & 1) node /= 2;
+    if (node > 0) ++node;
+  }
+  if (b_.pieces.empty()) return false;
+  cut(a, a_);
+  return true;
+}
+
+double Collider::first_touch_of(const Piece& other, bool any) const {
+  const Box reach = grown(other.box, world_.gap());
+  double first = INF;
+  if (!overlap(a_.swept, reach)) return first;
+  for (const Piece& piece : a_.pieces) {
+    if (!(piece.mask & other.mask) || !overlap(piece.box, reach)) continue;
+    first = std::min(first, touch_time(piece, other, a_.flat || b_.flat, world_.margin));
+    if (first == 0 || (any && first < INF)) break;
+  }
+  return first;
+}
+
+bool Collider::touch(const Body& a, const Body& b) {
+  const auto touched = [this](const Piece& other) { return first_touch_of(other, true) < INF; };
+  return load(a, b) && std::any_of(b_.pieces.begin(), b_.pieces.end(), touched);
+}
+
+std::vector<int> Collider::touched_statics(const Body& a) {
+  std::vector<int> owners;
+  if (!load_statics(a)) return owners;
+  for (const Piece& other : b_.pieces) {
+    const bool known = std::find(owners.begin(), owners.end(), other.owner) != owners.end();
+    if (!known && first_touch_of(other, true) < INF) owners.push_back(other.owner);
+  }
+  return owners;
+}
+
+double Collider::first_touch(const Body& a, const Body& b) {
+  double first = INF;
+  if (load(a, b)) {
+    for (const Piece& other : b_.pieces) first = std::min(first, first_touch_of(other, false));
+  }
+  return first;
+}
+
+// A piece that is touched already blocks only motion that takes the body's centre toward it. The nearest of them also
+// excuses all that lies behind its tangent plane: the other triangles of that wall, which the body overlaps too as it
+// slides along or slants away.
+void Collider::excuse_what_is_left_behind(Vec shift) {
+  Convex centre;
+  centre.centre = (a_.rest.low + a_.rest.high) * 0.5;
+  const auto approached = [shift](Vec normal) { return dot(normal, shift) > 1e-6 * norm(shift); };
+  Separation nearest{INF, {}};
+  for (size_t index = 0; index < times_.size(); ++index) {
+    if (times_[index] > 0) continue;
+    const Convex& shape = b_.pieces[index].shape;
+    const Separation slab =
+        separation(centre, shape, a_.flat || b_.flat, TOLERANCE, {{}, 0, INF}, shape.centre - centre.centre);
+    const bool outside = slab.distance > TOLERANCE;
+    if (!outside || !approached(slab.normal)) times_[index] = INF;
+    if (outside && slab.distance < nearest.distance) nearest = slab;
+  }
+  if (nearest.distance == INF || approached(nearest.normal)) return;
+  for (size_t index = 0; index < times_.size(); ++index) {
+    const Convex& shape = b_.pieces[index].shape;
+    const double start = dot(shape.support(-nearest.normal) - centre.centre, nearest.normal) - shape.rounding();
+    if (start >= nearest.distance - TOLERANCE) times_[index] = INF;
+  }
+}
+
+Hit Collider::first_obstacle(const Body& a, const Body* b) {
+  Hit first;
+  if (!(b ? load(a, *b) : load_statics(a))) return first;
+  times_.clear();
+  for (const Piece& other : b_.pieces) times_.push_back(first_touch_of(other, false));
+  if (std::find(times_.begin(), times_.end(), 0.0) != times_.end()) excuse_what_is_left_behind(a.shift);
+  for (size_t index = 0; index < times_.size(); ++index) {
+    const Hit hit{times_[index], b_.pieces[index].owner};
+    if (hit.time < first.time || (hit.time == first.time && hit.owner < first.owner)) first = hit;
+  }
+  return first;
+}
+
+}  // namespace fleet

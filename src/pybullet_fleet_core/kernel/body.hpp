@@ -1,0 +1,73 @@
+// Whole objects in motion, tested against each other and against the static scenery.
+#pragma once
+
+#include <vector>
+
+#include "piece.hpp"
+
+namespace fleet {
+
+// An object that has a kit, from its pose at the start of the step through some motion.
+struct Body {
+  int row = -1;
+  Vec position;
+  Quat orientation;
+  Vec shift;
+  double turn = 0;
+  bool bending = false;  // Whether the motion of its joints counts.
+  Vec stretch;           // It stands for all that it covers while it is shifted by this.
+
+  bool moves() const { return !is_zero(shift) || turn != 0 || bending; }
+};
+
+inline Body standing(const World& world, int row) {
+  Body body;
+  body.row = row;
+  body.position = world.position[row];
+  body.orientation = world.orientation[row];
+  return body;
+}
+
+inline const KitBounds& bounds_of(const World& world, int row) { return world.kit_bounds[world.kit[row]]; }
+
+// The box around all that a body sweeps.
+Box swept_box(const World& world, const Body& body);
+
+struct Hit {
+  double time = INF;
+  int owner = -1;
+};
+
+// Holds scratch space, so each thread needs its own.
+class Collider {
+ public:
+  explicit Collider(const World& world) : world_(world) {}
+
+  bool touch(const Body& a, const Body& b);
+  std::vector<int> touched_statics(const Body& a);
+  double first_touch(const Body& a, const Body& b);
+
+  // When `a` would run into `b`, which stands, or into static scenery if `b` is null. What it touches already counts
+  // only if it moves toward that.
+  Hit first_obstacle(const Body& a, const Body* b);
+
+ private:
+  struct Cut {
+    std::vector<Piece> pieces;
+    Box rest, swept;
+    double ground;  // What reaches no higher than this is floor.
+    bool flat, robot;
+  };
+
+  void cut(const Body& body, Cut& out) const;
+  bool load(const Body& a, const Body& b);
+  bool load_statics(const Body& a);
+  double first_touch_of(const Piece& other, bool any) const;
+  void excuse_what_is_left_behind(Vec shift);
+
+  const World& world_;
+  Cut a_, b_;
+  std::vector<double> times_;
+};
+
+}  // namespace fleet

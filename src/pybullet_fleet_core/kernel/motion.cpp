@@ -1,0 +1,168 @@
+#include "motion.hpp"
+
+namespace fleet {
+namespace {
+
+struct Progress {
+  double speed, distance;
+};
+
+// One step at constant acceleration: the fastest, up to `top`, after which a stop within `left` is still possible.
+Progress progress(double speed, double top, double left, double accel, double dt) {
+  const double change = accel * dt, slack = left - speed * dt / 2;
+  const double stoppable = slack > 0 ? std::sqrt(change * change / 4 + 2 * accel * slack) - change / 2 : 0;
+  const double next = std::max(std::min({stoppable, top, speed + change}), speed - change);
+  if (next > change * 1e-9) return {next, (speed + next) / 2 * dt};
+  // It comes to rest during the step, and can choose where between these two.
+  return {0, std::min(std::max(left, braking_distance(speed, accel)), speed * dt / 2)};
+}
+
+// The bias makes an exact half turn go anticlockwise, whatever the rounding.
+double wrap(double angle) { return angle - 2 * PI * std::ceil((angle - PI - ALIGNED) / (2 * PI)); }
+
+Vec to_waypoint(const World& world, int row) {
+  Vec offset = world.waypoints[world.waypoint_start[row]] - world.position[row];
+  if (world.grounded[row]) offset.z = 0;
+  return offset;
+}
+
+double turn_to_face(const World& world, int row, Vec offset) {
+  const double forwards = wrap(std::atan2(offset.y, offset.x) - world.yaw[row]);
+  const bool backwards = world.gear[row] < 0 || (world.gear[row] == 0 && std::abs(forwards) > PI / 2 + ALIGNED);
+  return backwards ? wrap(forwards + PI) : forwards;
+}
+
+// Whether a moving robot can reach its waypoint without stopping first.
+bool on_course(const World& world, int row, Vec direction, Vec offset) {
+  const double along = dot(offset, direction);
+  const Vec aside = offset - direction * along;
+  if (!(along > 0 && dot(aside, aside) <= 0.8 * REACHED * REACHED)) return false;
+  if (world.drive[row] != DIFFERENTIAL) return true;
+  return world.yaw_rate[row] == 0 && world.gear[row] * dot(direction, matrix(world.orientation[row]).x) >= 0;
+}
+
+Plan follow_twist(const World& world, int row) {
+  const Limits& limits = world.limits[row];
+  const Twist& twist = world.twist[row];
+  const double dt = world.timestep, rate = world.yaw_rate[row], spin_up = limits.angular_accel * dt;
+  Plan plan;
+  plan.leg = plan.angle = INF;
+  const double wanted_rate = std::min(std::max(twist.angular, -limits.angular_speed), limits.angular_speed);
+  plan.yaw_rate = std::min(std::max(wanted_rate, rate - spin_up), rate + spin_up);
+  plan.turn = (rate + plan.yaw_rate) / 2 * dt;
+
+  const double heading = world.yaw[row] + (world.drive[row] == DIFFERENTIAL ? 0 : plan.turn);
+  const Vec velocity = world.velocity[row];
+  const Vec wanted = turned(twist.linear, heading) * (limits.speed / std::max(norm(twist.linear), limits.speed));
+  const double needed = norm(wanted - velocity), allowed = limits.accel * dt;
+  plan.velocity = needed <= allowed * (1 + 1e-9) ? wanted : velocity + (wanted - velocity) * (allowed / needed);
+  plan.shift = (velocity + plan.velocity) * (dt / 2);
+  return plan;
+}
+
+// With no path, or one that it is not on course for, a robot brakes.
+Plan follow_path(const World& world, int row) {
+  const Limits& limits = world.limits[row];
+  const double speed = norm(world.velocity[row]), rate = world.yaw_rate[row];
+  Vec direction = speed > 0 ? world.velocity[row] * (1 / speed) : Vec{};
+  double turn = 0;
+  Plan plan;
+  if (world.control[row] == FOLLOW_PATH && world.waypoint_count[row] > 0) {
+    const Vec offset = to_waypoint(world, row);
+    if (speed > 0) {
+      if (on_course(world, row, direction, offset)) plan.leg = dot(offset, direction);
+    } else if (const double distance = norm(offset); distance > REACHED) {
+      const bool differential = world.drive[row] == DIFFERENTIAL;
+      if (differential) turn = turn_to_face(world, row, offset);
+      if (!differential || (std::abs(turn) <= ALIGNED && rate == 0)) {
+        direction = offset * (1 / distance);
+        plan.leg = distance;
+      }
+    }
+  } else if (world.control[row] == FOLLOW_PATH && world.use_final_yaw[row] && speed == 0) {
+    turn = wrap(world.final_yaw[row] - world.yaw[row]);
+  }
+
+  if (speed > 0 || plan.leg > 0) {
+    const double top = plan.leg > 0 ? world.speed_cap[row] : speed;
+    const Progress drive = progress(speed, top, plan.leg, limits.accel, world.timestep);
+    plan.shift = direction * drive.distance;
+    plan.velocity = direction * drive.speed;
+  }
+  if (rate != 0 || std::abs(turn) > ALIGNED) {
+    const double sign = std::copysign(1.0, rate != 0 ? rate : turn);
+    plan.angle = std::max(sign * turn, 0.0);
+    const Progress spin =
+        progress(std::abs(rate), limits.angular_speed, plan.angle, limits.angular_accel, world.timestep);
+    plan.turn = sign * spin.distance;
+    plan.yaw_rate = sign * spin.speed;
+  }
+  return plan;
+}
+
+void pass_waypoint(const World& world, int row) {
+  const Vec offset = to_waypoint(world, row);
+  const double distance = norm(offset);
+  if (!(distance <= REACHED)) return;
+  // What is left is rounding, and users compare positions with their goals.
+  if (distance < 1e-9) world.position[row] = world.position[row] + offset;
+  ++world.waypoint_start[row];
+  --world.waypoint_count[row];
+}
+
+}  // namespace
+
+Plan plan_step(const World& world, int row) {
+  if (world.control[row] == FOLLOW_TWIST && world.tick >= world.twist_deadline[row]) world.control[row] = IDLE;
+  return world.control[row] == FOLLOW_TWIST ? follow_twist(world, row) : follow_path(world, row);
+}
+
+void restrain_shift(const World& world, int row, double free, Plan& plan) {
+  const double speed = norm(world.velocity[row]);
+  const Vec direction = speed > 0 ? world.velocity[row] * (1 / speed) : plan.shift * (1 / norm(plan.shift));
+  const double left = dot(direction, plan.shift) > 0 ? free : 0;
+  const Progress drive = progress(speed, norm(plan.velocity), left, world.limits[row].accel, world.timestep);
+  plan.shift = direction * drive.distance;
+  plan.velocity = direction * drive.speed;
+}
+
+void restrain_turn(const World& world, int row, double free, Plan& plan) {
+  const double rate = world.yaw_rate[row], sign = std::copysign(1.0, rate != 0 ? rate : plan.turn);
+  const Progress spin = progress(std::abs(rate), std::abs(plan.yaw_rate), sign * plan.turn > 0 ? free : 0,
+                                 world.limits[row].angular_accel, world.timestep);
+  plan.turn = sign * spin.distance;
+  plan.yaw_rate = sign * spin.speed;
+}
+
+void bend_to_arc(const World& world, int row, Plan& plan) {
+  if (plan.turn == 0 || world.drive[row] != DIFFERENTIAL || (is_zero(plan.shift) && is_zero(plan.velocity))) return;
+  const double half = plan.turn / 2;
+  plan.shift = turned(plan.shift, half) * (std::sin(half) / half);
+  plan.velocity = turned(plan.velocity, plan.turn);
+}
+
+void apply_step(const World& world, int row, const Plan& plan) {
+  world.position[row] = world.position[row] + plan.shift;
+  world.odometer[row] += norm(plan.shift);
+  world.velocity[row] = plan.velocity;
+  world.yaw_rate[row] = plan.yaw_rate;
+  if (plan.turn != 0) {
+    world.yaw[row] = wrap(world.yaw[row] + plan.turn);
+    world.orientation[row] = turned(world.orientation[row], plan.turn);
+  }
+
+  const bool stuck = world.blocker[row] >= 0 && norm(plan.velocity) <= CREEP && std::abs(plan.yaw_rate) <= CREEP;
+  world.blocked_ticks[row] = stuck ? std::min<int64_t>(world.blocked_ticks[row], INT64_MAX - 1) + 1 : 0;
+  if (world.control[row] != FOLLOW_PATH) return;
+  if (is_zero(plan.velocity)) {
+    if (world.waypoint_count[row] > 0) pass_waypoint(world, row);
+    if (world.waypoint_count[row] <= 0 && plan.yaw_rate == 0 &&
+        (!world.use_final_yaw[row] || std::abs(wrap(world.final_yaw[row] - world.yaw[row])) <= ALIGNED)) {
+      world.signals[row] |= ARRIVED;
+      return;
+    }
+  }
+  if (stuck && world.blocked_ticks[row] >= world.patience[row]) world.signals[row] |= GAVE_UP;
+}
+
+}  // namespace fleet

@@ -1,0 +1,35 @@
+// The two halves of a step. What is kept between steps is only a cache: `awake` says which rows to renew.
+#pragma once
+
+#include <vector>
+
+#include "stop.hpp"
+
+namespace fleet {
+
+class Stepper {
+ public:
+  // Plan, protect and apply the motion of all drives. Returns how many rows signalled.
+  int move(const World& world);
+
+  // The sorted keys of the pairs that touched during the motion of the last `move`.
+  const std::vector<int64_t>& collide(const World& world);
+
+ private:
+  void survey(const World& world);
+  void record(const World& world, const Body& body);
+  void collide_with_statics(const World& world);
+  void collide_bodies(const World& world);
+
+  ProtectiveStop stop_;
+  Grid grid_;
+  std::vector<int> solid_;   // The rows that have a kit.
+  std::vector<int> active_;  // The rows whose drive or joints have something to do.
+  std::vector<int> awake_;   // The solid rows whose contacts have to be found anew.
+  std::vector<Plan> plans_;
+  std::vector<Body> bodies_;
+  std::vector<Box> boxes_;
+  std::vector<int64_t> touching_;
+};
+
+}  // namespace fleet

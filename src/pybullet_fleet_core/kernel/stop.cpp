@@ -1,0 +1,212 @@
+#include "stop.hpp"
+
+#include <array>
+
+#include "parallel.hpp"
+
+namespace fleet {
+namespace {
+
+constexpr size_t GRAIN = 512;
+
+double room(const World& world, int row) {
+  return row >= 0 && world.drive[row] == DIFFERENTIAL && world.kit[row] >= 0 ? bounds_of(world, row).room : 0;
+}
+
+// Wide enough for either to turn round and leave.
+double standoff(const World& world, int a, int b) { return STANDOFF + std::max(room(world, a), room(world, b)); }
+
+Hit first_obstacle(const World& world, Collider& collider, const Body& body, int other) {
+  if (other < 0) return collider.first_obstacle(body, nullptr);
+  const Body obstacle = standing(world, other);
+  return collider.first_obstacle(body, &obstacle);
+}
+
+// The results of ask(collider, item) for all items, computed on all threads.
+template <class Item, class Ask>
+auto ask_all(const World& world, const std::vector<Item>& items, const Ask& ask) {
+  std::vector<std::invoke_result_t<Ask, Collider&, Item>> answers(items.size());
+  parallel_for(items.size(), GRAIN, world.threads, [&](size_t begin, size_t end, size_t) {
+    Collider collider(world);
+    for (size_t index = begin; index < end; ++index) answers[index] = ask(collider, items[index]);
+  });
+  return answers;
+}
+
+}  // namespace
+
+Body planned(const World& world, int row, const Plan& plan) {
+  Body body = standing(world, row);
+  body.shift = plan.shift;
+  body.turn = plan.turn;
+  body.bending = bounds_of(world, row).flex > 0 && !(world.signals[row] & HELD);
+  return body;
+}
+
+void ProtectiveStop::Limit::lower_to(double distance, int row) {
+  // The last millimetre is below the precision of a sweep, and a robot would creep at it for ever.
+  if (distance < REACHED) distance = 0;
+  if (distance < free || (distance == free && row < blocker)) *this = {distance, row};
+}
+
+void ProtectiveStop::look_ahead(const World& world, int row, const Plan& plan) {
+  const Limits& limits = world.limits[row];
+  const double stride = norm(plan.shift), speed = norm(world.velocity[row]);
+  Intent& intent = intents_[row] = {};
+  if (stride > 0) {
+    intent.direction = plan.shift * (1 / stride);
+    intent.committed = braking_distance(speed, limits.accel);
+    intent.wanted = stride + braking_distance(norm(plan.velocity), limits.accel);
+    const double beyond = standoff(world, row, -1) + LOOKAHEAD * bounds_of(world, row).reach;
+    intent.lane = std::max(intent.wanted, std::min(plan.leg, intent.wanted + beyond));
+  }
+  if (plan.turn != 0) {
+    intent.wanted_turn = std::abs(plan.turn) + braking_distance(plan.yaw_rate, limits.angular_accel);
+    const double look = std::max(intent.wanted_turn, std::min(plan.angle, intent.wanted_turn + ANGULAR_STANDOFF));
+    intent.look_turn = std::copysign(look, plan.turn);
+  }
+  Body body = planned(world, row, plan);
+  body.shift = intent.direction * intent.lane;
+  body.turn = intent.look_turn;
+  // Under a velocity command, the step that is taken in the end can leave the line of the lane.
+  const bool straight = world.control[row] != FOLLOW_TWIST && plan.turn == 0;
+  const double aside = straight ? 0 : std::max(speed, norm(plan.velocity)) * world.timestep;
+  boxes_[row] = grown(swept_box(world, body), world.gap() / 2 + aside);
+  active_[row] = body.moves();
+}
+
+void ProtectiveStop::brake_for_obstacles(const World& world) {
+  const auto hits = ask_all(world, queries_, [&](Collider& collider, Query query) {
+    const Intent& intent = intents_[query.row];
+    Body driving = standing(world, query.row), turning = driving;
+    driving.shift = intent.direction * intent.lane;
+    turning.turn = intent.look_turn;
+    return std::array<Hit, 2>{driving.moves() ? first_obstacle(world, collider, driving, query.other) : Hit{},
+                              turning.moves() ? first_obstacle(world, collider, turning, query.other) : Hit{}};
+  });
+  std::vector<std::pair<int, double>> ends;
+  for (size_t index = 0; index < queries_.size(); ++index) {
+    const int row = queries_[index].row;
+    const auto [drive, turn] = hits[index];
+    Intent& intent = intents_[row];
+    if (drive.time < INF) {
+      intent.shift.lower_to(drive.time * intent.lane - standoff(world, row, drive.owner), drive.owner);
+      ends.emplace_back(row, drive.time * intent.lane + LANE_OVERRUN);
+    }
+    if (turn.time < INF) intent.turn.lower_to(turn.time * std::abs(intent.look_turn) - ANGULAR_STANDOFF, turn.owner);
+  }
+  for (const auto& [row, end] : ends) intents_[row].lane = std::min(intents_[row].lane, end);
+}
+
+void ProtectiveStop::give_way(const World& world, const std::vector<Pair>& pairs) {
+  const auto limits = ask_all(world, pairs, [&](Collider& collider, Pair pair) {
+    std::array<double, 2> free{INF, INF};
+    const int rows[2] = {pair.low, pair.high};
+    const Intent* intents[2] = {&intents_[pair.low], &intents_[pair.high]};
+    if (!(active_[pair.low] && active_[pair.high] && intents[0]->lane > 0 && intents[1]->lane > 0)) return free;
+    // How far one side can drive before it touches what the other covers in its next `length` metres.
+    const auto distance_to = [&](int side, double length) {
+      Body self = standing(world, rows[side]), other = standing(world, rows[1 - side]);
+      self.shift = intents[side]->direction * intents[side]->lane;
+      other.stretch = intents[1 - side]->direction * length;
+      return collider.first_touch(self, other) * intents[side]->lane;
+    };
+    double entry[2];
+    for (const int side : {0, 1}) {
+      entry[side] = distance_to(side, intents[1 - side]->lane);
+      if (entry[side] == INF) return free;
+    }
+    const double gap = standoff(world, pair.low, pair.high);
+    const double slack[2] = {entry[0] - intents[0]->committed, entry[1] - intents[1]->committed};
+    for (const int side : {0, 1}) {
+      const int other = 1 - side;
+      const Intent& rival = *intents[other];
+      if (slack[side] <= 0 && slack[other] <= 0) {
+        // Neither can keep out of the other's lane, so each keeps out of the other's way to a stop.
+        const double claim = std::max(rival.committed, std::min(rival.wanted, rival.shift.free));
+        if (const double distance = distance_to(side, claim); distance > 0) free[side] = distance - gap;
+      } else if (slack[side] > 0) {
+        const bool rival_enters = entry[other] - gap < rival.wanted;
+        const bool rival_first = (slack[0] <= slack[1] + TIE) == (other == 0);
+        if (slack[other] <= 0 || (rival_enters && rival_first)) free[side] = entry[side] - gap;
+      }
+    }
+    return free;
+  });
+  for (size_t index = 0; index < pairs.size(); ++index) {
+    const auto [low, high] = pairs[index];
+    if (limits[index][0] < INF) intents_[low].shift.lower_to(limits[index][0], high);
+    if (limits[index][1] < INF) intents_[high].shift.lower_to(limits[index][1], low);
+  }
+}
+
+// Each body ends up either following its plan or standing, so a plan is safe if it is safe in both cases.
+void ProtectiveStop::hold_back(const World& world, const std::vector<Pair>& pairs, Plan* plans) {
+  const auto hits = ask_all(world, queries_, [&](Collider& collider, Query query) {
+    const Body body = planned(world, query.row, plans[query.row]);
+    return body.moves() ? first_obstacle(world, collider, body, query.other) : Hit{};
+  });
+  std::vector<Query> held;
+  std::vector<uint8_t> stands(world.rows);
+  for (size_t index = 0; index < queries_.size(); ++index) {
+    if (hits[index].time == INF) continue;
+    held.push_back({queries_[index].row, hits[index].owner});
+    stands[queries_[index].row] = 1;
+  }
+  const auto meetings = ask_all(world, pairs, [&](Collider& collider, Pair pair) {
+    if (!active_[pair.low] || !active_[pair.high] || stands[pair.low] || stands[pair.high]) return INF;
+    const Body a = planned(world, pair.low, plans[pair.low]), b = planned(world, pair.high, plans[pair.high]);
+    return a.moves() && b.moves() ? collider.first_touch(a, b) : INF;
+  });
+  for (size_t index = 0; index < pairs.size(); ++index) {
+    if (meetings[index] > 0 && meetings[index] < INF) held.push_back({pairs[index].high, pairs[index].low});
+  }
+
+  for (const auto [row, blocker] : held) {
+    const Limits& limits = world.limits[row];
+    const double slack = world.timestep * (1 + 1e-9);
+    const bool hard = norm(world.velocity[row]) > limits.accel * slack ||
+                      std::abs(world.yaw_rate[row]) > limits.angular_accel * slack;
+    if (!(world.signals[row] & HELD) || blocker < world.blocker[row]) world.blocker[row] = blocker;
+    world.signals[row] |= hard ? HELD | HARD_STOP : HELD;
+    plans[row] = {};
+  }
+}
+
+void ProtectiveStop::protect(const World& world, const std::vector<int>& solid, const std::vector<int>& active,
+                             Plan* plans) {
+  boxes_.resize(world.rows);
+  intents_.resize(world.rows);
+  active_.assign(world.rows, 0);
+  queries_.clear();
+  for (const int row : active) {
+    if (world.kit[row] >= 0) look_ahead(world, row, plans[row]);
+    if (active_[row] && world.static_owner.size > 0) queries_.push_back({row, -1});
+  }
+  for (const int row : solid) {
+    if (!active_[row]) boxes_[row] = grown(swept_box(world, standing(world, row)), world.gap() / 2);
+  }
+  const std::vector<Pair>& pairs = grid_.pairs(solid, boxes_.data(), active_.data());
+  for (const auto [low, high] : pairs) {
+    if (active_[low]) queries_.push_back({low, high});
+    if (active_[high]) queries_.push_back({high, low});
+  }
+
+  brake_for_obstacles(world);
+  give_way(world, pairs);
+  for (const int row : active) {
+    const Intent& intent = intents_[row];
+    if (active_[row] && intent.wanted_turn > intent.turn.free) {
+      restrain_turn(world, row, intent.turn.free, plans[row]);
+      world.blocker[row] = intent.turn.blocker;
+    }
+    if (active_[row] && intent.wanted > intent.shift.free) {
+      restrain_shift(world, row, intent.shift.free, plans[row]);
+      world.blocker[row] = intent.shift.blocker;
+    }
+    bend_to_arc(world, row, plans[row]);
+  }
+  hold_back(world, pairs, plans);
+}
+
+}  // namespace fleet

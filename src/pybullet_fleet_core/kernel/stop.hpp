@@ -1,0 +1,55 @@
+// The protective stop. docs/architecture.md gives its rules, and _backends/reference/stop.py is the same in NumPy.
+#pragma once
+
+#include <vector>
+
+#include "body.hpp"
+#include "grid.hpp"
+#include "motion.hpp"
+
+namespace fleet {
+
+// The motion of a body that follows `plan`.
+Body planned(const World& world, int row, const Plan& plan);
+
+class ProtectiveStop {
+ public:
+  // Slow or cancel the plans, which are indexed by row, of the `active` rows. `solid` lists all rows with a kit.
+  // It reads only the state at the start of the step, and no result depends on the order of the pairs.
+  void protect(const World& world, const std::vector<int>& solid, const std::vector<int>& active, Plan* plans);
+
+ private:
+  struct Limit {
+    double free = INF;
+    int blocker = -1;
+
+    void lower_to(double distance, int row);
+  };
+
+  struct Intent {
+    Vec direction;
+    double committed = 0;  // How far it gets if it brakes now.
+    double wanted = 0;     // How far it gets if it brakes after the planned step.
+    double lane = 0;       // How far ahead it looks, up to the first obstacle.
+    double wanted_turn = 0, look_turn = 0;
+    Limit shift, turn;
+  };
+
+  // A row, and the row that it is tested against or -1 for the static scenery.
+  struct Query {
+    int row, other;
+  };
+
+  void look_ahead(const World& world, int row, const Plan& plan);
+  void brake_for_obstacles(const World& world);
+  void give_way(const World& world, const std::vector<Pair>& pairs);
+  void hold_back(const World& world, const std::vector<Pair>& pairs, Plan* plans);
+
+  Grid grid_;
+  std::vector<Box> boxes_;
+  std::vector<uint8_t> active_;
+  std::vector<Intent> intents_;
+  std::vector<Query> queries_;
+};
+
+}  // namespace fleet

@@ -1,0 +1,105 @@
+// The kernel's view of the Python side's arrays. _state/table.py, _backends/scene.py, _backends/parts.py and
+// _backends/constants.py say what each array and constant means.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+
+#include "vec.hpp"
+
+namespace fleet {
+
+enum Drive : int8_t { NO_DRIVE, OMNI, DIFFERENTIAL };
+enum Control : int8_t { IDLE, FOLLOW_PATH, FOLLOW_TWIST };
+enum CollisionMode : int8_t { DISABLED, STATIC, FLAT, SOLID };
+enum Kind : int64_t { BOX, SPHERE, CYLINDER, CAPSULE, ELLIPSOID, HULL };
+enum Signal : uint8_t { ARRIVED = 1, GAVE_UP = 2, HARD_STOP = 4, HELD = 8 };
+
+constexpr double TOLERANCE = 1e-4;
+constexpr double REACHED = 1e-3;
+constexpr double ALIGNED = 1e-9;
+constexpr double CREEP = 1e-3;
+constexpr double STANDOFF = 0.05;
+constexpr double ANGULAR_STANDOFF = 0.02;
+constexpr double LOOKAHEAD = 8.0;
+constexpr double LANE_OVERRUN = 0.01;
+constexpr double TIE = 1e-3;
+
+// An array that is indexed by numbers from other arrays, and is therefore checked on each use.
+template <class T>
+struct Checked {
+  const T* data = nullptr;
+  int64_t size = 0;
+
+  const T* range(int64_t first, int64_t count) const {
+    if (first < 0 || count < 1 || first > size || count > size - first) {
+      throw std::out_of_range("an index in the simulation's arrays is out of range");
+    }
+    return data + first;
+  }
+  const T& operator[](int64_t index) const { return *range(index, 1); }
+};
+
+struct Limits {
+  double speed, accel, angular_speed, angular_accel;
+};
+
+struct Twist {
+  Vec linear;
+  double angular;
+};
+
+struct KitRange {
+  int64_t first, count;
+};
+
+struct KitBounds {
+  Vec centre, half;
+  double reach, room, flex;
+};
+
+struct PartShape {
+  int64_t kind, first, count, mask;
+};
+
+struct PartFrame {
+  Vec centre;
+  Quat rotation;
+  Vec half, slide, spin;
+};
+
+struct Parts {
+  Checked<PartShape> shape;
+  Checked<PartFrame> frame;
+  Checked<Vec> vertices;
+};
+
+// Each plain pointer has at least `rows` items.
+struct World {
+  double timestep = 0, margin = 0;
+  bool stop = false;
+  int threads = 1;
+  int64_t tick = 0;
+  int rows = 0;
+
+  Vec *position, *velocity;
+  Quat* orientation;
+  double *yaw, *yaw_rate, *odometer, *step_height, *speed_cap, *final_yaw;
+  int8_t *collision_mode, *drive, *control, *gear;
+  uint8_t *grounded, *use_final_yaw, *awake, *signals;
+  Limits* limits;
+  Twist* twist;
+  int32_t* blocker;
+  int64_t *twist_deadline, *blocked_ticks, *patience, *waypoint_start, *waypoint_count, *kit;
+
+  Checked<Vec> waypoints;
+  Checked<KitRange> kit_range;
+  Checked<KitBounds> kit_bounds;
+  Parts parts, statics;
+  Checked<int64_t> static_owner;
+  Checked<Box> tree;
+
+  double gap() const { return margin + TOLERANCE; }
+};
+
+}  // namespace fleet

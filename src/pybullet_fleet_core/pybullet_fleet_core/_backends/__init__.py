@@ -1,0 +1,22 @@
+"""Backends: the interchangeable ways to advance the arrays."""
+
+from .._state.state import State
+from ..errors import UnsupportedError
+from .interface import SimBackend
+
+BACKENDS = ("native", "numpy")
+
+
+def make_backend(name: str, state: State, threads: int) -> SimBackend:
+    """The backend of that name. Each is imported here, so that its engine is needed only by those who use it."""
+    try:
+        if name == "native":
+            from .native import NativeBackend
+
+            return NativeBackend(state, threads)
+        from .reference import NumpyBackend
+
+        return NumpyBackend(state, threads)
+    except ImportError as error:
+        cure = "Install the package with pip or colcon, which builds it" if name == "native" else "Install SciPy"
+        raise UnsupportedError(f"The {name} backend cannot be loaded: {error}. {cure}.") from error

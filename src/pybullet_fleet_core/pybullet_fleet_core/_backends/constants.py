@@ -1,0 +1,25 @@
+"""The numbers that all backends agree on, in metres, radians and seconds. `kernel/world.hpp` repeats them."""
+
+BOX, SPHERE, CYLINDER, CAPSULE, ELLIPSOID, HULL = range(6)
+
+# What a drive signals about a step, as bits.
+ARRIVED, GAVE_UP, HARD_STOP, HELD = 1, 2, 4, 8
+
+TOLERANCE = 1e-4
+"""Shapes within the margin plus half of this always touch, and those beyond the margin plus this never do."""
+REACHED = 1e-3
+"""A robot at rest this close to a waypoint is there."""
+ALIGNED = 1e-9
+"""A heading this close to the wanted one is right."""
+CREEP = 1e-3
+"""Below this speed a robot that is held up counts as standing."""
+STANDOFF = 0.05
+"""What the protective stop leaves between two objects, besides the room that they need to turn."""
+ANGULAR_STANDOFF = 0.02
+LOOKAHEAD = 8.0
+"""How many of its own radii a lane extends beyond the braking distance. With fewer, robots that cross at 30 degrees
+would both be in the other's way before either noticed."""
+LANE_OVERRUN = 0.01
+"""How far a lane reaches into what ends it, so that the two surely overlap."""
+TIE = 1e-3
+"""Distances that differ by less than this are equal to the rule that says who yields."""

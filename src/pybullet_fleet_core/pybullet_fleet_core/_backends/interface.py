@@ -1,0 +1,72 @@
+"""What a backend does."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._models.description import Model
+from .._state.state import State
+from .._state.table import STATIC, Ints
+from .._state.timers import Timers
+from ..geometry import Floats, quat_to_yaw
+from . import joints
+from .constants import HELD
+from .parts import compile_model
+from .scene import Scene
+
+
+class SimBackend(ABC):
+    """Advances the arrays of one state. Whatever it keeps besides is a cache, which it can build again from them."""
+
+    name: ClassVar[str]
+
+    def __init__(self, state: State, threads: int) -> None:
+        self.state = state
+        self.threads = threads
+        self.scene = Scene(state)
+        self.signals: NDArray[np.uint8] = np.zeros(0, dtype=np.uint8)
+        """For each row, the bits that its drive signalled in the last step."""
+
+    def advance(self, timers: Timers) -> tuple[int, Ints]:
+        """Compute one step. Returns how many rows signalled, and the sorted `pair_keys` of all that touched."""
+        scene = self.scene
+        if scene.stale:
+            scene.refresh()
+            self.signals = np.zeros(self.state.count, dtype=np.uint8)
+            timers.lap("scene")
+        bends = None
+        if scene.bending:
+            bends = joints.propose(scene)
+            timers.lap("joints")
+        signalled = self.step_physics()
+        timers.lap("motion")
+        touching = self.detect_collisions()
+        timers.lap("collisions")
+        if bends:
+            joints.commit(scene, bends, self.signals & HELD != 0)
+            timers.lap("joints")
+        return signalled, touching
+
+    def load_model(self, model: Model, *, static: bool) -> None:
+        """Prepare a model's collision geometry, so that a fault in it shows before anything is added."""
+        compile_model(model, static)
+
+    def set_positions_batch(self, rows: Ints, positions: Floats, orientations: Floats) -> None:
+        """Put objects at new poses without sweeping them there."""
+        table = self.state.table
+        table.position[rows], table.orientation[rows] = positions, orientations
+        table.yaw[rows] = quat_to_yaw(orientations)
+        if (table.collision_mode[rows] == STATIC).any():
+            self.state.static_version += 1
+        if not self.scene.stale:
+            self.scene.awake[rows] = True
+
+    @abstractmethod
+    def step_physics(self) -> int:
+        """Plan, protect and apply the motion of every drive; fill `signals` and return how many are set."""
+
+    @abstractmethod
+    def detect_collisions(self) -> Ints:
+        """The pairs that touched at any moment of the motion that `step_physics` has just applied."""

@@ -1,0 +1,64 @@
+"""Kinematic joints. All backends share this: its cost grows with the models in motion, not with their instances."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._models.kinematics import follow_mimics
+from .._state.table import Flags, Ints
+from ..geometry import Floats, quat_conjugate, quat_multiply, quat_to_rotvec
+from .parts import CENTRE, HALF, ROTATION, SLIDE, SPIN, Parts, pose_model
+from .scene import FLEX, Scene, by_model
+
+DEFAULT_SPEED = 1.0
+"""In rad/s or m/s, for a joint whose file gives no velocity limit."""
+
+
+@dataclass(frozen=True)
+class Bend:
+    """Where the joints of some instances of one model will be after this step, unless the protective stop objects."""
+
+    rows: Ints
+    positions: Floats
+    parts: Parts
+    """The kits of those of the rows that have one, at these positions."""
+
+
+def propose(scene: Scene) -> list[Bend]:
+    """Move each joint toward its target at its velocity limit, and tell the scene how that sweeps the parts."""
+    state, bends = scene.state, []
+    for key, rows in by_model(state, np.array(sorted(scene.bending))):
+        model = state.models[key]
+        now, target = state.joints.data[state.joints.indices(rows)].T.reshape(2, len(rows), -1)
+        speeds = [joint.velocity if 0 < joint.velocity < np.inf else DEFAULT_SPEED for joint in model.movable_joints]
+        stride = np.array(speeds) * state.settings.timestep
+        within_reach = np.abs(target - now) <= stride * (1 + 1e-9)
+        positions = follow_mimics(model, np.where(within_reach, target, now + np.sign(target - now) * stride))
+
+        solid = scene.kit[rows] >= 0
+        if not solid.any():
+            bends.append(Bend(rows, positions, Parts.join([])))
+            continue
+        parts, frame = pose_model(model, False, positions[solid]), scene.parts.frame
+        at = scene.part_rows(rows[solid])[0]
+        frame[at, SLIDE] = parts.frame[:, CENTRE] - frame[at, CENTRE]
+        frame[at, SPIN] = quat_to_rotvec(quat_multiply(parts.frame[:, ROTATION], quat_conjugate(frame[at, ROTATION])))
+        slide, spin, radius = (np.linalg.norm(frame[at, columns], axis=1) for columns in (SLIDE, SPIN, HALF))
+        scene.kit_bounds[scene.kit[rows[solid]], FLEX] = (slide + spin * radius).reshape(solid.sum(), -1).max(axis=1)
+        bends.append(Bend(rows, positions, parts))
+    return bends
+
+
+def commit(scene: Scene, bends: list[Bend], held: Flags) -> None:
+    """Make the proposed positions true, except on the rows that the protective stop held."""
+    joints = scene.state.joints
+    for bend in bends:
+        free, solid = ~held[bend.rows], scene.kit[bend.rows] >= 0
+        joints.data[joints.indices(bend.rows[free]), 0] = bend.positions[free].ravel()
+        targets = joints.data[joints.indices(bend.rows), 1].reshape(bend.positions.shape)
+        scene.bending -= set(bend.rows[free & (bend.positions == targets).all(axis=1)].tolist())
+        if solid.any():
+            at, owner = scene.part_rows(bend.rows[solid])
+            stays = ~free[solid][owner]
+            bend.parts.frame[stays, : HALF.stop] = scene.parts.frame[at[stays], : HALF.stop]
+            scene.set_kits(bend.rows[solid], bend.parts)

@@ -1,0 +1,60 @@
+"""The NumPy backend: the readable reference that the kernel is checked against. Its modules mirror the kernel's."""
+
+import numpy as np
+
+from ..._state.state import State, pair_keys, pair_rows
+from ..._state.table import IDLE, Ints
+from ..interface import SimBackend
+from ..scene import FLEX
+from . import motion, stop
+from .bodies import Bodies, swept_boxes
+from .broad_phase import overlapping
+from .collider import touch, touched_statics
+
+
+class NumpyBackend(SimBackend):
+    name = "numpy"
+
+    def __init__(self, state: State, threads: int) -> None:
+        super().__init__(state, threads)
+        self._touching: Ints = np.zeros(0, dtype=np.int64)
+        self._bodies = Bodies.standing(state, self._touching)
+
+    def step_physics(self) -> int:
+        state, scene, table = self.state, self.scene, self.state.table
+        solid = np.flatnonzero(scene.kit >= 0)
+        bodies = Bodies.standing(state, solid)
+        bodies.bending = scene.kit_bounds[scene.kit[solid], FLEX] > 0
+        self.signals[:] = 0
+        table.blocker[:] = -1
+        busy = (table.control != IDLE) | table.velocity.any(axis=1) | (table.yaw_rate != 0) | (table.blocked_ticks > 0)
+        busy[solid[bodies.bending]] = True
+
+        plan = motion.plan_step(state, np.flatnonzero(busy))
+        if state.settings.collision_response == "stop":
+            stop.protect(scene, bodies, plan, self.signals)
+        else:
+            motion.bend_to_arc(state, plan)
+        bodies.follow(plan)
+        motion.apply_step(state, plan, self.signals)
+        self._bodies = bodies
+        return int(np.count_nonzero(self.signals))
+
+    def detect_collisions(self) -> Ints:
+        scene, bodies = self.scene, self._bodies
+        moving = bodies.moving
+        scene.awake[bodies.row[moving]] = True
+        low, high = pair_rows(self._touching)
+        found = [self._touching[~(scene.awake[low] | scene.awake[high])]]
+        awake = scene.awake[bodies.row]
+        if awake.any():
+            first, second = overlapping(scene, swept_boxes(scene, bodies), awake)
+            hit = touch(scene, bodies.take(first), bodies.take(second))
+            found.append(pair_keys(bodies.row[first[hit]], bodies.row[second[hit]]))
+            if len(scene.static_owner):
+                found.append(pair_keys(*touched_statics(scene, bodies.take(awake))))
+        # What moved stays awake for one more step, since a contact on its way may not last to where it now stands.
+        scene.awake[:] = False
+        scene.awake[bodies.row[moving]] = True
+        self._touching = np.unique(np.concatenate(found))
+        return self._touching

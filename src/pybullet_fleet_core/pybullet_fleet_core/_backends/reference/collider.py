@@ -1,0 +1,124 @@
+"""Batches of tests of one body against another, or against the static scenery."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._state.ragged import spread
+from ..._state.table import FLAT, NO_DRIVE, Flags, Ints
+from ...geometry import Floats
+from ..constants import SPHERE, TOLERANCE
+from ..scene import Scene
+from .arrays import dot, norm, within
+from .bodies import Bodies, cut, ground_levels, rest_boxes, still_pieces, swept_boxes
+from .broad_phase import statics_near
+from .convex import Closing, Convex, separation
+from .pieces import Pieces, touch_times
+
+
+@dataclass
+class _Hits:
+    """The pieces that the bodies touch, and when."""
+
+    pieces: Pieces
+    vertices: Floats
+    times: Floats
+
+
+def least_of_each(groups: Ints, *keys: Floats | Ints) -> Ints:
+    """The index of the item of each group that sorts first by `keys`."""
+    order = np.lexsort((*reversed(keys), groups))
+    first: Ints = order[np.unique(groups[order], return_index=True)[1]]
+    return first
+
+
+def _above_floor(scene: Scene, bodies: Bodies, others: Bodies) -> Pieces:
+    pieces, top = cut(scene, bodies)
+    robot = scene.state.table.drive[pieces.owner] != NO_DRIVE
+    return pieces if robot.all() else pieces.take(robot | (top > ground_levels(scene, others)[pieces.query]))
+
+
+def _hits(scene: Scene, a: Bodies, b: Bodies | None, *, when: bool) -> _Hits:
+    margin = scene.state.settings.collision_margin
+    if b is None:
+        query, part = statics_near(scene, swept_boxes(scene, a), ground_levels(scene, a))
+        boxes = scene.tree[len(scene.tree) // 2 + part]
+        ours, theirs = cut(scene, a)[0], still_pieces(scene.statics, part, scene.static_owner[part], query, boxes)
+    else:
+        ours, theirs = _above_floor(scene, a, b), _above_floor(scene, b, a)
+    vertices = (scene.statics if b is None else scene.parts).vertices
+
+    counts = np.bincount(ours.query, minlength=len(a.row))
+    our, their = spread((np.cumsum(counts) - counts)[theirs.query], counts[theirs.query])
+    near = within(ours.box[our], theirs.box[their], margin + TOLERANCE) & (ours.mask[our] & theirs.mask[their] != 0)
+    our, their = our[near], their[near]
+    times = np.full(len(theirs.query), np.inf)
+    if len(our):
+        found = touch_times(ours.take(our), theirs.take(their), (scene.parts.vertices, vertices), margin, when=when)
+        np.minimum.at(times, their, found)
+    return _Hits(theirs.take(times < np.inf), vertices, times[times < np.inf])
+
+
+def touch(scene: Scene, a: Bodies, b: Bodies) -> Flags:
+    """Whether each body of `a` touches its body of `b` at any time."""
+    touched = np.zeros(len(a.row), dtype=bool)
+    if len(a.row):
+        touched[_hits(scene, a, b, when=False).pieces.query] = True
+    return touched
+
+
+def touched_statics(scene: Scene, bodies: Bodies) -> tuple[Ints, Ints]:
+    """The rows of bodies and of the static objects that they touch, as pairs that may repeat."""
+    pieces = _hits(scene, bodies, None, when=False).pieces
+    return bodies.row[pieces.query], pieces.owner
+
+
+def first_touch(scene: Scene, a: Bodies, b: Bodies) -> Floats:
+    """When each body of `a` first touches its body of `b`, or infinity."""
+    first = np.full(len(a.row), np.inf)
+    if len(a.row):
+        hits = _hits(scene, a, b, when=True)
+        np.minimum.at(first, hits.pieces.query, hits.times)
+    return first
+
+
+def first_obstacle(scene: Scene, a: Bodies, b: Bodies | None) -> tuple[Floats, Ints]:
+    """When each body would run into its body of `b`, which stands, or else into static scenery; and into which row.
+
+    What it touches already counts only if it moves toward that.
+    """
+    times, owners = np.full(len(a.row), np.inf), np.full(len(a.row), -1)
+    if len(a.row):
+        hits = _hits(scene, a, b, when=True)
+        if (hits.times == 0).any():
+            _excuse_what_is_left_behind(scene, a, hits)
+        first = least_of_each(hits.pieces.query, hits.times, hits.pieces.owner)
+        query = hits.pieces.query[first]
+        times[query], owners[query] = hits.times[first], hits.pieces.owner[first]
+    return times, owners
+
+
+def _excuse_what_is_left_behind(scene: Scene, a: Bodies, hits: _Hits) -> None:
+    """A piece that is touched already blocks only motion that takes the body's centre toward it.
+
+    The nearest of them also excuses all that lies behind its tangent plane: the other triangles of that wall, which
+    the body overlaps too as it slides along or slants away.
+    """
+    centres, touching = rest_boxes(scene, a)[0], np.flatnonzero(hits.times == 0)
+    pieces, count = hits.pieces.take(touching), len(touching)
+    zeros, axes = np.zeros((count, 3)), np.tile(np.eye(3), (count, 1, 1))
+    points = Convex(np.full(count, SPHERE), zeros, centres[pieces.query], axes, zeros, pieces.hull)
+    flat = pieces.flat | (scene.state.table.collision_mode[a.row[pieces.query]] == FLAT)
+    never_clear, vertices = Closing(zeros, zeros[:, 0], np.full(count, np.inf)), (hits.vertices, hits.vertices)
+    distance, normal = separation(points, pieces, vertices, flat, TOLERANCE, never_clear, pieces.centre - points.centre)
+    shift = a.shift[pieces.query]
+    outside, approached = distance > TOLERANCE, dot(normal, shift) > 1e-6 * norm(shift)
+    hits.times[touching[~outside | ~approached]] = np.inf
+
+    nearest = least_of_each(pieces.query, np.where(outside, distance, np.inf))
+    nearest = nearest[(outside & ~approached)[nearest]]
+    plane_distance, plane_normal = np.full(len(a.row), np.inf), np.zeros((len(a.row), 3))
+    plane_distance[pieces.query[nearest]], plane_normal[pieces.query[nearest]] = distance[nearest], normal[nearest]
+    every, across = hits.pieces, plane_normal[hits.pieces.query]
+    start = dot(every.support(hits.vertices, -across) - centres[every.query], across) - every.rounding
+    hits.times[start >= plane_distance[every.query] - TOLERANCE] = np.inf

@@ -1,0 +1,175 @@
+"""The drives: what each robot would do in this step, and doing it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._state.state import State
+from ..._state.table import DIFFERENTIAL, FOLLOW_PATH, FOLLOW_TWIST, IDLE, Flags, Ints
+from ...geometry import Floats, quat_from_rotvec, quat_multiply
+from ..constants import ALIGNED, ARRIVED, CREEP, GAVE_UP, REACHED
+from .arrays import Batch, dot, norm, turned, unit
+
+
+@dataclass
+class Plan(Batch):
+    row: Ints
+    shift: Floats
+    velocity: Floats
+    """At the end of the step, as is `yaw_rate`."""
+    turn: Floats
+    yaw_rate: Floats
+    leg: Floats
+    """How far the robot means to drive before it next stops; `angle` is the same for turning."""
+    angle: Floats
+
+
+def braking_distance(speed: Floats, accel: Floats) -> Floats:
+    return speed * speed / (2 * accel)
+
+
+def _progress(speed: Floats, top: Floats, left: Floats, accel: Floats, dt: float) -> tuple[Floats, Floats]:
+    """End speed and distance of the fastest step, up to `top`, after which a stop within `left` is still possible."""
+    change, slack = accel * dt, np.maximum(left - speed * dt / 2, 0)
+    stoppable = np.sqrt(change * change / 4 + 2 * accel * slack) - change / 2
+    after = np.maximum(np.minimum(np.minimum(stoppable, top), speed + change), speed - change)
+    going = after > change * 1e-9
+    # One that comes to rest during the step can choose where, between these two.
+    last = np.minimum(np.maximum(left, braking_distance(speed, accel)), speed * dt / 2)
+    return np.where(going, after, 0.0), np.where(going, (speed + after) / 2 * dt, last)
+
+
+def _wrap(angle: Floats) -> Floats:
+    # The bias makes an exact half turn go anticlockwise, whatever the rounding.
+    wrapped: Floats = angle - 2 * np.pi * np.ceil((angle - np.pi - ALIGNED) / (2 * np.pi))
+    return wrapped
+
+
+def _to_waypoint(state: State, rows: Ints) -> Floats:
+    """Zero for a robot that has none."""
+    offset = np.zeros((len(rows), 3))
+    has = state.waypoints.count[rows] > 0
+    offset[has] = state.waypoints.data[state.waypoints.start[rows[has]]] - state.table.position[rows[has]]
+    offset[state.table.grounded[rows], 2] = 0
+    return offset
+
+
+def _follow_path(state: State, rows: Ints) -> Plan:
+    """With no path, or one that it is not on course for, a robot brakes."""
+    table, dt = state.table, state.settings.timestep
+    _, accel, top_rate, angular_accel = table.limits[rows].T
+    velocity, rate, yaw, gear = table.velocity[rows], table.yaw_rate[rows], table.yaw[rows], table.gear[rows]
+    speed, course, offset = norm(velocity), unit(velocity), _to_waypoint(state, rows)
+    differential, resting, distance = table.drive[rows] == DIFFERENTIAL, speed == 0, norm(offset)
+
+    along = dot(offset, course)
+    aside = offset - course * along[:, None]
+    in_gear = gear * (course[:, 0] * np.cos(yaw) + course[:, 1] * np.sin(yaw)) >= 0
+    on_course = (along > 0) & (dot(aside, aside) <= 0.8 * REACHED**2) & (~differential | ((rate == 0) & in_gear))
+
+    setting_off = resting & (distance > REACHED)
+    forwards = _wrap(np.arctan2(offset[:, 1], offset[:, 0]) - yaw)
+    backwards = (gear < 0) | ((gear == 0) & (np.abs(forwards) > np.pi / 2 + ALIGNED))
+    turn = np.where(setting_off & differential, np.where(backwards, _wrap(forwards + np.pi), forwards), 0.0)
+    setting_off &= ~differential | ((np.abs(turn) <= ALIGNED) & (rate == 0))
+    at_the_end = resting & (table.control[rows] == FOLLOW_PATH) & (state.waypoints.count[rows] == 0)
+    turn = np.where(at_the_end & table.use_final_yaw[rows], _wrap(table.final_yaw[rows] - yaw), turn)
+
+    leg = np.where(on_course, along, distance * setting_off)
+    direction = np.where(setting_off[:, None], unit(offset), course)
+    new_speed, stride = _progress(speed, np.where(leg > 0, table.speed_cap[rows], speed), leg, accel, dt)
+    sign = np.sign(np.where(rate != 0, rate, turn * (np.abs(turn) > ALIGNED)))
+    angle = np.maximum(sign * turn, 0)
+    new_rate, swing = _progress(np.abs(rate), top_rate, angle, angular_accel, dt)
+    shift, velocity = direction * stride[:, None], direction * new_speed[:, None]
+    return Plan(rows, shift, velocity, sign * swing, sign * new_rate, leg, angle)
+
+
+def _follow_twist(state: State, plan: Plan, which: Flags) -> None:
+    table, dt, rows = state.table, state.settings.timestep, plan.row[which]
+    top, accel, top_rate, angular_accel = table.limits[rows].T
+    linear, rate, velocity = table.twist[rows, :3], table.yaw_rate[rows], table.velocity[rows]
+    wanted_rate = np.clip(table.twist[rows, 3], -top_rate, top_rate)
+    plan.yaw_rate[which] = np.clip(wanted_rate, rate - angular_accel * dt, rate + angular_accel * dt)
+    plan.turn[which] = (rate + plan.yaw_rate[which]) / 2 * dt
+
+    heading = table.yaw[rows] + plan.turn[which] * (table.drive[rows] != DIFFERENTIAL)
+    wanted = turned(linear, heading) * (top / np.maximum(norm(linear), top))[:, None]
+    reachable = norm(wanted - velocity) <= accel * dt * (1 + 1e-9)
+    limited = velocity + unit(wanted - velocity) * (accel * dt)[:, None]
+    plan.velocity[which] = np.where(reachable[:, None], wanted, limited)
+    plan.shift[which] = (velocity + plan.velocity[which]) * (dt / 2)
+    plan.leg[which] = plan.angle[which] = np.inf
+
+
+def plan_step(state: State, rows: Ints) -> Plan:
+    """The step that each robot's path or velocity command asks for, within its limits."""
+    table = state.table
+    table.control[rows[(table.control[rows] == FOLLOW_TWIST) & (state.tick >= table.twist_deadline[rows])]] = IDLE
+    plan = _follow_path(state, rows)
+    if (commanded := table.control[rows] == FOLLOW_TWIST).any():
+        _follow_twist(state, plan, commanded)
+    return plan
+
+
+def restrain_shift(state: State, plan: Plan, which: Ints, free: Floats) -> None:
+    """Slow some of the plans so that each robot can stop within `free` metres, or else brakes as hard as it may."""
+    rows, shift = plan.row[which], plan.shift[which]
+    velocity, accel = state.table.velocity[rows], state.table.limits[rows, 1]
+    direction = unit(np.where(velocity.any(axis=1)[:, None], velocity, shift))
+    left = np.where(dot(direction, shift) > 0, free, 0.0)
+    speed, stride = _progress(norm(velocity), norm(plan.velocity[which]), left, accel, state.settings.timestep)
+    plan.shift[which], plan.velocity[which] = direction * stride[:, None], direction * speed[:, None]
+
+
+def restrain_turn(state: State, plan: Plan, which: Ints, free: Floats) -> None:
+    """The same for turning, within `free` radians."""
+    rows, turn = plan.row[which], plan.turn[which]
+    rate, accel = state.table.yaw_rate[rows], state.table.limits[rows, 3]
+    sign = np.sign(np.where(rate != 0, rate, turn))
+    left = np.where(sign * turn > 0, free, 0.0)
+    speed, swing = _progress(np.abs(rate), np.abs(plan.yaw_rate[which]), left, accel, state.settings.timestep)
+    plan.turn[which], plan.yaw_rate[which] = sign * swing, sign * speed
+
+
+def bend_to_arc(state: State, plan: Plan) -> None:
+    """A differential robot that drives while it turns is on an arc. Until this call its plan is a straight line."""
+    arcs = np.flatnonzero((plan.turn != 0) & (state.table.drive[plan.row] == DIFFERENTIAL))
+    if len(arcs):
+        half = plan.turn[arcs] / 2
+        plan.shift[arcs] = turned(plan.shift[arcs], half) * (np.sin(half) / half)[:, None]
+        plan.velocity[arcs] = turned(plan.velocity[arcs], plan.turn[arcs])
+
+
+def apply_step(state: State, plan: Plan, signals: NDArray[np.uint8]) -> None:
+    """Write the new poses and velocities, pass waypoints, and signal arrival or giving up."""
+    table, rows = state.table, plan.row
+    table.position[rows] += plan.shift
+    table.odometer[rows] += norm(plan.shift)
+    table.velocity[rows], table.yaw_rate[rows] = plan.velocity, plan.yaw_rate
+    if (turning := plan.turn != 0).any():
+        turned_rows, turn = rows[turning], plan.turn[turning]
+        table.yaw[turned_rows] = _wrap(table.yaw[turned_rows] + turn)
+        yawing = quat_from_rotvec(np.outer(turn, (0.0, 0.0, 1.0)))
+        table.orientation[turned_rows] = unit(quat_multiply(yawing, table.orientation[turned_rows]))
+
+    speed, on_path = norm(plan.velocity), table.control[rows] == FOLLOW_PATH
+    stuck = (table.blocker[rows] >= 0) & (speed <= CREEP) & (np.abs(plan.yaw_rate) <= CREEP)
+    table.blocked_ticks[rows] = (table.blocked_ticks[rows] + 1) * stuck
+    signals[rows[on_path & stuck & (table.blocked_ticks[rows] >= table.patience[rows])]] |= GAVE_UP
+    if len(resting := rows[on_path & (speed == 0)]):
+        _pass_waypoints(state, resting[state.waypoints.count[resting] > 0])
+        facing = ~table.use_final_yaw[resting] | (
+            np.abs(_wrap(table.final_yaw[resting] - table.yaw[resting])) <= ALIGNED
+        )
+        signals[resting[(state.waypoints.count[resting] == 0) & (table.yaw_rate[resting] == 0) & facing]] |= ARRIVED
+
+
+def _pass_waypoints(state: State, rows: Ints) -> None:
+    offset = _to_waypoint(state, rows)
+    distance = norm(offset)
+    # What is left is rounding, and users compare positions with their goals.
+    state.table.position[rows] += offset * (distance < 1e-9)[:, None]
+    state.waypoints.start[rows] += distance <= REACHED
+    state.waypoints.count[rows] -= distance <= REACHED

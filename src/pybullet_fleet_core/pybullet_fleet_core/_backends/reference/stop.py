@@ -1,0 +1,178 @@
+"""The protective stop. docs/architecture.md gives its rules.
+
+Arrays in here have one item for each body, and pairs are indices into them.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._state.table import DIFFERENTIAL, FOLLOW_TWIST, Flags, Ints
+from ...geometry import Floats
+from ..constants import ANGULAR_STANDOFF, HARD_STOP, HELD, LANE_OVERRUN, LOOKAHEAD, REACHED, STANDOFF, TIE
+from ..scene import REACH, ROOM, Scene
+from . import motion
+from .arrays import norm, unit
+from .bodies import Bodies, swept_boxes
+from .broad_phase import overlapping
+from .collider import first_obstacle, first_touch, least_of_each
+from .motion import Plan, braking_distance
+
+
+class _Limit:
+    """How far each body may go, and the row of what stops it there."""
+
+    def __init__(self, count: int) -> None:
+        self.free, self.blocker = np.full(count, np.inf), np.full(count, -1)
+
+    def lower_to(self, bodies: Ints, distances: Floats, blockers: Ints) -> None:
+        # The last millimetre is below the precision of a sweep, and a robot would creep at it for ever.
+        free = np.concatenate([self.free, np.where(distances < REACHED, 0.0, distances)])
+        blocker = np.concatenate([self.blocker, blockers])
+        least = least_of_each(np.concatenate([np.arange(len(self.free)), bodies]), free, blocker)
+        self.free, self.blocker = free[least], blocker[least]
+
+
+@dataclass
+class _Intent:
+    direction: Floats
+    committed: Floats
+    """How far it gets if it brakes now."""
+    wanted: Floats
+    """How far it gets if it brakes after the planned step."""
+    lane: Floats
+    """How far ahead it looks, up to the first obstacle."""
+    wanted_turn: Floats
+    look_turn: Floats
+    shift: _Limit
+    turn: _Limit
+
+
+def _standoff(scene: Scene, a: Ints, b: Ints) -> Floats:
+    """Wide enough for either of two rows to turn round and leave."""
+    rows = np.stack([a, b])
+    turns = (scene.state.table.drive[rows] == DIFFERENTIAL) & (scene.kit[rows] >= 0)
+    gap: Floats = STANDOFF + np.where(turns, scene.kit_bounds[scene.kit[rows], ROOM], 0.0).max(axis=0)
+    return gap
+
+
+def _obstacles(scene: Scene, moving: Bodies, standing: Bodies, pairs: tuple[Ints, Ints]) -> tuple[Ints, Floats, Ints]:
+    """For all that the `moving` bodies would run into: the index of the body, the time, and the obstacle's row."""
+    moves, one, other = moving.moving, np.concatenate(pairs), np.concatenate(pairs[::-1])
+    one, other = one[moves[one]], other[moves[one]]
+    alone = np.flatnonzero(moves & (len(scene.static_owner) > 0))
+    times, owners = first_obstacle(scene, moving.take(one), standing.take(other))
+    static_times, static_owners = first_obstacle(scene, moving.take(alone), None)
+    times = np.concatenate([times, static_times])
+    hit = times < np.inf
+    return np.concatenate([one, alone])[hit], times[hit], np.concatenate([owners, static_owners])[hit]
+
+
+def _look_ahead(scene: Scene, bodies: Bodies, plan: Plan) -> tuple[_Intent, Floats]:
+    """What each body intends, and the box around that. `plan` has one item for each."""
+    table, rows, count = scene.state.table, bodies.row, len(bodies.row)
+    speed, stride = norm(table.velocity[rows]), norm(plan.shift)
+    accel, angular_accel = table.limits[rows, 1], table.limits[rows, 3]
+    wanted = (stride + braking_distance(norm(plan.velocity), accel)) * (stride > 0)
+    beyond = _standoff(scene, rows, rows) + LOOKAHEAD * scene.kit_bounds[scene.kit[rows], REACH]
+    lane = np.maximum(wanted, np.minimum(plan.leg, wanted + beyond)) * (stride > 0)
+    wanted_turn = (np.abs(plan.turn) + braking_distance(plan.yaw_rate, angular_accel)) * (plan.turn != 0)
+    look_turn = np.maximum(wanted_turn, np.minimum(plan.angle, wanted_turn + ANGULAR_STANDOFF)) * np.sign(plan.turn)
+    committed, direction = braking_distance(speed, accel), unit(plan.shift)
+
+    boxes = swept_boxes(scene, replace(bodies, shift=direction * lane[:, None], turn=look_turn))
+    # Under a velocity command, the step that is taken in the end can leave the line of the lane.
+    crooked = (table.control[rows] == FOLLOW_TWIST) | (plan.turn != 0)
+    aside = np.maximum(speed, norm(plan.velocity)) * scene.state.settings.timestep * crooked
+    intent = _Intent(direction, committed, wanted, lane, wanted_turn, look_turn, _Limit(count), _Limit(count))
+    return intent, boxes + np.outer(aside, np.repeat([-1.0, 1.0], 3))
+
+
+def _brake_for_obstacles(scene: Scene, standing: Bodies, intent: _Intent, pairs: tuple[Ints, Ints]) -> None:
+    driving = replace(standing, shift=intent.direction * intent.lane[:, None])
+    body, time, blocker = _obstacles(scene, driving, standing, pairs)
+    distance = time * intent.lane[body]
+    intent.shift.lower_to(body, distance - _standoff(scene, standing.row[body], blocker), blocker)
+    np.minimum.at(intent.lane, body, distance + LANE_OVERRUN)
+    body, time, blocker = _obstacles(scene, replace(standing, turn=intent.look_turn), standing, pairs)
+    intent.turn.lower_to(body, time * np.abs(intent.look_turn[body]) - ANGULAR_STANDOFF, blocker)
+
+
+def _give_way(scene: Scene, standing: Bodies, intent: _Intent, pairs: tuple[Ints, Ints]) -> None:
+    def distance_to(one: Ints, other: Ints, lengths: Floats) -> Floats:
+        """How far `one` can drive before it touches what `other` covers in its next `lengths` metres."""
+        driving = replace(standing, shift=intent.direction * intent.lane[:, None]).take(one)
+        stretched = replace(standing, stretch=intent.direction * lengths[:, None]).take(other)
+        return first_touch(scene, driving, stretched) * intent.lane[one]
+
+    low, high = (side[(intent.lane[pairs[0]] > 0) & (intent.lane[pairs[1]] > 0)] for side in pairs)
+    # Each pair stands twice, once from either side, and a roll by half the length gives the rival's values.
+    one, rival = np.concatenate([low, high]), np.concatenate([high, low])
+    entry = distance_to(one, rival, intent.lane)
+    rival_entry, gap = np.roll(entry, len(low)), _standoff(scene, standing.row[one], standing.row[rival])
+    slack, rival_slack = entry - intent.committed[one], rival_entry - intent.committed[rival]
+    crossing = (entry < np.inf) & (rival_entry < np.inf)
+
+    low_first = slack[: len(low)] <= rival_slack[: len(low)] + TIE
+    rival_goes = (rival_entry - gap < intent.wanted[rival]) & np.concatenate([~low_first, low_first])
+    yields = crossing & (slack > 0) & ((rival_slack <= 0) | rival_goes)
+    free = np.where(yields, entry - gap, np.inf)
+    # Where neither can keep out of the other's lane, each keeps out of the other's way to a stop.
+    facing = (slack <= 0) & (rival_slack <= 0)
+    claims = np.maximum(intent.committed, np.minimum(intent.wanted, intent.shift.free))
+    distance = distance_to(one[facing], rival[facing], claims)
+    free[facing] = np.where(distance > 0, distance - gap[facing], np.inf)
+    limited = free < np.inf
+    intent.shift.lower_to(one[limited], free[limited], standing.row[rival[limited]])
+
+
+def _hold_back(scene: Scene, planned: Bodies, standing: Bodies, pairs: tuple[Ints, Ints]) -> tuple[Ints, Ints]:
+    """The bodies that have to stand, and for which rows. Each follows its plan or stands, so both must be safe."""
+    held, _, blockers = _obstacles(scene, planned, standing, pairs)
+    going = planned.moving
+    going[held] = False
+    low, high = (side[going[pairs[0]] & going[pairs[1]]] for side in pairs)
+    time = first_touch(scene, planned.take(low), planned.take(high))
+    meeting: Flags = (time > 0) & (time < np.inf)
+    held, blockers = np.concatenate([held, high[meeting]]), np.concatenate([blockers, planned.row[low[meeting]]])
+    first = least_of_each(held, blockers)
+    return held[first], blockers[first]
+
+
+def protect(scene: Scene, bodies: Bodies, plan: Plan, signals: NDArray[np.uint8]) -> None:
+    """Slow or cancel the plans, and the bending of `bodies`, from the state at the start of the step alone."""
+    state, table, count = scene.state, scene.state.table, len(bodies.row)
+    here, there = bodies.plan_indices(plan)
+    if not len(here):
+        motion.bend_to_arc(state, plan)
+        return
+    in_plan = np.full(count, -1)
+    in_plan[here] = there
+    own_plan = plan.take(in_plan)
+    for values in (own_plan.shift, own_plan.velocity, own_plan.turn):
+        values[in_plan < 0] = 0
+    standing = replace(bodies, bending=np.zeros(count, dtype=bool))
+
+    intent, boxes = _look_ahead(scene, bodies, own_plan)
+    pairs = overlapping(scene, boxes, (intent.lane > 0) | (intent.look_turn != 0) | bodies.bending)
+    _brake_for_obstacles(scene, standing, intent, pairs)
+    _give_way(scene, standing, intent, pairs)
+    for restrain, wanted, limit in (
+        (motion.restrain_turn, intent.wanted_turn, intent.turn),
+        (motion.restrain_shift, intent.wanted, intent.shift),
+    ):
+        slowed = wanted > limit.free
+        restrain(state, plan, in_plan[slowed], limit.free[slowed])
+        table.blocker[bodies.row[slowed]] = limit.blocker[slowed]
+    motion.bend_to_arc(state, plan)
+
+    planned = bodies.take(np.arange(count))
+    planned.follow(plan)
+    held, blockers = _hold_back(scene, planned, standing, pairs)
+    rows, slack = bodies.row[held], state.settings.timestep * (1 + 1e-9)
+    speeds = np.column_stack([norm(table.velocity[rows]), np.abs(table.yaw_rate[rows])])
+    hard = (speeds > table.limits[rows, 1::2] * slack).any(axis=1)
+    table.blocker[rows], signals[rows], bodies.bending[held] = blockers, HELD | HARD_STOP * hard, False
+    for values in (plan.shift, plan.velocity, plan.turn, plan.yaw_rate):
+        values[in_plan[held]] = 0

@@ -1,0 +1,144 @@
+"""The collision geometry of a state, laid out for the backends. It is derived, so no snapshot holds it."""
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from .._models.description import Model
+from .._state.ragged import spread
+from .._state.state import State
+from .._state.table import FLAT, STATIC, Flags, Ints
+from ..geometry import Floats
+from .parts import Parts, compile_model, pose_model
+from .tree import build_tree
+
+# The columns of `Scene.kit_bounds`, after the centre and the half extents of the kit's box.
+REACH, ROOM, FLEX = 6, 7, 8
+
+_at_rest: WeakKeyDictionary[Model, tuple[Parts, Floats]] = WeakKeyDictionary()
+
+
+def by_model(state: State, rows: Ints) -> Iterator[tuple[int, Ints]]:
+    """The key of each model that some of `rows` have, and those rows."""
+    if len(rows):
+        rows = rows[np.argsort(state.table.model[rows], kind="stable")]
+        keys, starts = np.unique(state.table.model[rows], return_index=True)
+        yield from zip(keys.tolist(), np.split(rows, starts[1:]), strict=True)
+
+
+def joint_positions(state: State, rows: Ints) -> Floats:
+    """Shape (rows, joints), for rows of one model."""
+    return state.joints.data[state.joints.indices(rows), 0].reshape(len(rows), -1)
+
+
+def _kit_bounds(parts: Parts, kits: int) -> Floats:
+    boxes = parts.bounds().reshape(kits, -1, 6)
+    low, high = boxes[..., :3].min(axis=1), boxes[..., 3:].max(axis=1)
+    reach = np.linalg.norm(np.maximum(-low, high)[:, :2], axis=1)
+    inner = np.maximum(np.minimum(-low, high)[:, :2].min(axis=1), 0.0)
+    return np.column_stack([(low + high) / 2, (high - low) / 2, reach, reach - inner, np.zeros(kits)])
+
+
+class Scene:
+    """Static parts in the world frame under one tree, and the parts of all other objects in kits.
+
+    A kit is the parts of one object in its own frame. The instances of a model share one kit until the joints of
+    any of them leave zero; then each has its own.
+    """
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.kit: Ints = np.zeros(0, dtype=np.int64)
+        """For each row its kit, or -1 for one that is static, disabled, vacant or without shapes."""
+        self.kit_range: Ints = np.zeros((0, 2), dtype=np.int64)
+        """The first part of each kit, and the count."""
+        self.kit_bounds: Floats = np.zeros((0, 9))
+        """Its box; the radius of its turning circle; how far that circle sticks out of its nearest side; and the
+        farthest that joints move any point of it in this step."""
+        self.parts = Parts.join([])
+        self.statics = Parts.join([])
+        self.static_owner: Ints = np.zeros(0, dtype=np.int64)
+        self.tree: Floats = build_tree(np.zeros((0, 6)))[1]
+        self.awake: Flags = np.zeros(0, dtype=np.bool_)
+        """Rows whose contacts have to be found anew. Between two rows that sleep, last step's result holds."""
+        self.bending: set[int] = set()
+        """Rows that have a joint which is not at its target."""
+        self._own_kits: set[int] = set()
+        self._roster_version = self._static_version = -1
+
+    @property
+    def stale(self) -> bool:
+        return self._roster_version != self.state.roster_version or self._static_version != self.state.static_version
+
+    def refresh(self) -> None:
+        state = self.state
+        if self._static_version != state.static_version:
+            self._build_statics()
+        if self._roster_version != state.roster_version:
+            self._build_kits()
+        self._roster_version, self._static_version = state.roster_version, state.static_version
+        self.awake = np.ones(state.count, dtype=np.bool_)
+
+    def _build_statics(self) -> None:
+        state, table = self.state, self.state.table
+        tables, owners = [], [np.zeros(0, dtype=np.int64)]
+        for key, rows in by_model(state, np.flatnonzero(table.collision_mode == STATIC)):
+            parts = pose_model(state.models[key], True, joint_positions(state, rows))
+            owners.append(np.repeat(rows, len(parts.shape) // len(rows)))
+            tables.append(parts.moved(table.position[owners[-1]], table.orientation[owners[-1]]))
+        joined = Parts.join(tables)
+        order, self.tree = build_tree(joined.bounds())
+        self.statics = Parts(joined.shape[order], joined.frame[order], joined.vertices)
+        self.static_owner = np.concatenate(owners)[order]
+
+    def _build_kits(self) -> None:
+        state = self.state
+        joint, owner = spread(state.joints.start, state.joints.count)
+        joints = state.joints.data[joint]
+        self.bending = set(owner[joints[:, 0] != joints[:, 1]].tolist())
+        self._own_kits = set(np.unique(state.table.model[owner[joints.any(axis=1)]]).tolist())
+        self.kit = np.full(state.count, -1, dtype=np.int64)
+        tables, bounds = [], [np.zeros((0, 9))]
+        counts: list[int] = []
+        for key, rows in by_model(state, np.flatnonzero(state.table.collision_mode >= FLAT)):
+            model = state.models[key]
+            if not (size := len(compile_model(model, False)[0].shape)):
+                continue
+            if key in self._own_kits:
+                parts = pose_model(model, False, joint_positions(state, rows))
+                kits = _kit_bounds(parts, len(rows))
+            else:
+                if model not in _at_rest:
+                    parts = pose_model(model, False, np.zeros((1, len(model.movable_joints))))
+                    _at_rest[model] = parts, _kit_bounds(parts, 1)
+                parts, kits = _at_rest[model]
+            self.kit[rows] = len(counts) + np.arange(len(kits))
+            tables.append(parts)
+            bounds.append(kits)
+            counts += [size] * len(kits)
+        self.parts, self.kit_bounds = Parts.join(tables), np.concatenate(bounds)
+        sizes = np.array(counts, dtype=np.int64)
+        self.kit_range = np.column_stack([np.cumsum(sizes) - sizes, sizes])
+
+    def part_rows(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Where in `parts` the kits of `rows` are, and for each part the index into `rows`."""
+        return spread(*self.kit_range[self.kit[rows]].T)
+
+    def set_kits(self, rows: Ints, parts: Parts) -> None:
+        """Replace the kits of `rows`, which have their own and are of one model."""
+        self.parts.frame[self.part_rows(rows)[0]] = parts.frame
+        self.kit_bounds[self.kit[rows]] = _kit_bounds(parts, len(rows))
+        self.awake[rows] = True
+
+    def joints_changed(self, row: int, moved: bool) -> None:
+        """Take note of new targets for a row's joints, and with `moved` of new positions."""
+        state, rows = self.state, np.array([row])
+        if state.table.collision_mode[row] == STATIC:
+            state.static_version += 1
+        elif self.stale or int(state.table.model[row]) not in self._own_kits:
+            self._roster_version = -1
+        else:
+            self.bending.add(row)
+            if moved and self.kit[row] >= 0:
+                self.set_kits(rows, pose_model(state.model_of(row), False, joint_positions(state, rows)))

@@ -1,0 +1,1 @@
+"""The facade: `Simulation`, the handles, and the one command layer beneath them."""

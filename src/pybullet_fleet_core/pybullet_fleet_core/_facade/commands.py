@@ -1,0 +1,119 @@
+"""The commands that move objects. Each checks its whole batch, and only then changes anything."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from .._models.kinematics import follow_mimics
+from .._state.records import ActionStatus, Move
+from .._state.state import State
+from .._state.table import (
+    COLLISION_MODES,
+    DIFFERENTIAL,
+    FARTHEST,
+    FOLLOW_PATH,
+    FOLLOW_TWIST,
+    IDLE,
+    NEVER,
+    NO_DRIVE,
+    STATIC,
+    Flags,
+    Ints,
+)
+from .._systems import actions
+from ..errors import ErrorCode, InvalidValueError, UnknownNameError, UnreachableGoalError, UnsupportedError
+from . import checks
+from .engine import Engine
+
+
+def _refuse(state: State, rows: Ints, refused: Flags, why: str) -> None:
+    if refused.any():
+        raise UnsupportedError(f"{state.names[rows[np.argmax(refused)]]!r} {why}.")
+
+
+def require_robots(state: State, rows: Ints) -> None:
+    _refuse(state, rows, state.table.drive[rows] == NO_DRIVE, "is not a robot, so it takes no motion commands")
+
+
+def set_poses(engine: Engine, rows: Ints, poses: checks.Poses) -> None:
+    """Teleport objects. They are at rest afterwards, and a running move goes on from the new place."""
+    state = engine.state
+    positions, orientations = checks.poses("poses", poses, len(rows))
+    engine.backend.set_positions_batch(rows, positions, orientations)
+    state.table.velocity[rows] = state.table.yaw_rate[rows] = 0.0
+    for row in rows[(state.table.control[rows] == FOLLOW_PATH) & state.table.grounded[rows]].tolist():
+        move = state.queues[row][0]
+        if reason := actions.off_level(state, row, move):
+            actions.end(state, move, ActionStatus.FAILED, ErrorCode.UNREACHABLE, reason)
+
+
+def add_moves(state: State, rows: Ints, moves: Sequence[Move], preempt: bool) -> None:
+    """Queue one move on each robot, after ending the robot's other actions if `preempt` is set."""
+    require_robots(state, rows)
+    preempt = checks.flag("preempt", preempt)
+    if len(set(moves)) < len(moves) or any(move.id >= 0 or move.status is not ActionStatus.PENDING for move in moves):
+        raise InvalidValueError("An action runs once, on one robot, and this one is used already. Make a new one.")
+    for row, move in zip(rows.tolist(), moves, strict=True):
+        if reason := actions.off_level(state, row, move):
+            raise UnreachableGoalError(reason)
+    for row, move in zip(rows.tolist(), moves, strict=True):
+        if preempt:
+            actions.end_all(state, row, ActionStatus.CANCELED, ErrorCode.PREEMPTED, "A newer action replaced it.")
+        actions.enqueue(state, row, move)
+
+
+def set_velocities(state: State, rows: Ints, twists: object, timeout: float | None) -> None:
+    """Drive robots by rows of x, y and z speed in their own frame and yaw rate. It ends their actions."""
+    table = state.table
+    require_robots(state, rows)
+    values = checks.array("velocities", twists, (len(rows), 4))
+    ticks = state.ticks(checks.timeout("timeout", timeout))
+    _refuse(state, rows, (table.drive[rows] == DIFFERENTIAL) & (values[:, 1] != 0), "cannot move sideways")
+    _refuse(state, rows, table.grounded[rows] & (values[:, 2] != 0), "is a ground robot and cannot move up or down")
+    for row in sorted(state.queues.keys() & rows.tolist()) if state.queues else ():
+        actions.end_all(state, row, ActionStatus.CANCELED, ErrorCode.PREEMPTED, "A velocity command replaced it.")
+    table.control[rows] = FOLLOW_TWIST
+    table.twist[rows] = values
+    table.twist_deadline[rows] = min(state.tick + ticks, NEVER)
+
+
+def stop(state: State, rows: Ints) -> None:
+    """Cancel the robots' actions and velocity commands. They brake within their limits."""
+    require_robots(state, rows)
+    for row in rows.tolist():
+        actions.end_all(state, row, ActionStatus.CANCELED, ErrorCode.CANCELED, "The robot was told to stop.")
+    state.table.control[rows] = IDLE
+
+
+def set_joints(engine: Engine, row: int, values: Mapping[str, float], *, at_once: bool) -> None:
+    """Give joints new targets, and with `at_once` put them there."""
+    state, model = engine.state, engine.state.model_of(row)
+    name = state.names[row]
+    if not isinstance(values, Mapping):
+        raise InvalidValueError(f"Joints are given as a dict from name to position, got {checks.brief(values)}.")
+    if not at_once and state.table.collision_mode[row] == STATIC:
+        raise UnsupportedError(f"{name!r} is static, so its joints do not move.")
+    columns = {joint.name: column for column, joint in enumerate(model.movable_joints)}
+    joints = state.joints.of(row).copy()
+    for key, value in values.items():
+        if key not in columns:
+            raise UnknownNameError.among(f"movable joint of {name!r}", key, columns)
+        joint = model.movable_joints[columns[key]]
+        if joint.mimic is not None:
+            raise UnsupportedError(f"Joint {key!r} of {name!r} mimics {joint.mimic[0]!r}. Command that one.")
+        low, high = max(joint.lower, -FARTHEST), min(joint.upper, FARTHEST)
+        joints[columns[key], 0 if at_once else 1 :] = checks.number(f"Joint {key!r} of {name!r}", value, low, high)
+    state.joints.of(row)[:] = follow_mimics(model, joints.T).T
+    engine.backend.scene.joints_changed(row, moved=at_once)
+
+
+def set_collision_mode(engine: Engine, row: int, name: str) -> None:
+    state = engine.state
+    mode, rows = COLLISION_MODES.index(checks.choice("collision_mode", name, COLLISION_MODES)), np.array([row])
+    if mode == STATIC:
+        _refuse(state, rows, state.table.drive[rows] != NO_DRIVE, "is a robot, so it cannot be static")
+    engine.backend.load_model(state.model_of(row), static=mode == STATIC)
+    if mode == STATIC:
+        joints = state.joints.of(row)
+        joints[:, 1] = joints[:, 0]
+    state.set_collision_mode(rows, mode)

@@ -1,0 +1,164 @@
+"""What a `Simulation` and its handles share: the state, the backend, and the user's code around them."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import Any
+
+from .._backends import make_backend
+from .._state.records import ActionStatus, EventKind, Move
+from .._state.state import State
+from .._state.timers import Timers
+from .._systems import actions
+from .._systems.step import step
+from ..errors import ErrorCode, SnapshotError, UnsupportedError
+
+Listener = Callable[[EventKind, int, tuple[str, ...], Move | None], None]
+
+
+class Engine:
+    """Runs steps and calls the user's code between them.
+
+    An exception from that code is held back until the step is whole and every other callback has had its turn.
+    """
+
+    def __init__(self, state: State, backend: str, threads: int) -> None:
+        self.state = state
+        self.backend = make_backend(backend, state, threads)
+        self.timers = Timers()
+        self.inbox: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
+        self.system_code: dict[str, Callable[..., Any]] = {}
+        self.run_system: Callable[[str], None] = lambda name: None
+        # Replaced and never edited, so that a callback can subscribe or unsubscribe while they are being called.
+        self.step_callbacks: tuple[Callable[[], None], ...] = ()
+        self.listeners: tuple[tuple[EventKind, Listener], ...] = ()
+        self._stepping = threading.Lock()
+        self._in_systems = False
+        self._delivering = False
+        self._errors: list[BaseException] = []
+
+    def step(self, count: int) -> None:
+        if not self._stepping.acquire(blocking=False):
+            raise UnsupportedError("step() was called during a step, from a callback or from another thread.")
+        try:
+            self.timers.start()
+            for _ in range(count):
+                self._one_step()
+                if self._errors:
+                    break
+            if not count:
+                self._apply_inbox()
+        finally:
+            self._stepping.release()
+        if self._errors:
+            self._raise_held_back()
+
+    def _one_step(self) -> None:
+        if self.inbox:
+            self._apply_inbox()
+            self.timers.lap("commands")
+        if self.state.systems:
+            self._run_systems()
+            self.timers.lap("systems")
+        step(self.state, self.backend, self.timers)
+        self.timers.steps += 1
+        if self.step_callbacks or self.state.events.pending:
+            self._deliver()
+            for callback in self.step_callbacks:
+                self._call(callback)
+            self._deliver()
+            self.timers.lap("callbacks")
+
+    def _apply_inbox(self) -> None:
+        # Only what is there now, so that a busy producer cannot hold up the step.
+        for _ in range(len(self.inbox)):
+            command, future = self.inbox.popleft()
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(command())
+                except Exception as error:
+                    future.set_exception(error)
+        self._deliver()
+
+    def _run_systems(self) -> None:
+        self._in_systems = True
+        for name in list(self.state.systems):
+            if name in self.state.systems:
+                self._call(self.run_system, name)
+        self._in_systems = False
+
+    def _call(self, callback: Callable[..., Any], *arguments: Any) -> None:
+        try:
+            callback(*arguments)
+        except BaseException as error:
+            self._errors.append(error)
+
+    def _deliver(self) -> None:
+        self._delivering = True
+        pending = self.state.events.pending
+        while pending:
+            event = pending.popleft()
+            for kind, listener in self.listeners:
+                if kind == event[0]:
+                    self._call(listener, *event)
+        self._delivering = False
+
+    def _raise_held_back(self) -> None:
+        (first, *others), self._errors = self._errors, []
+        for other in others[:5]:
+            first.add_note(f"Another callback raised {other!r}.")
+        raise first
+
+    @contextmanager
+    def command(self) -> Iterator[State]:
+        """Apply a command. Its events are delivered on leaving, or with those of the step that it is part of."""
+        yield self.state
+        if self.state.events.pending and not self._delivering and not self._stepping.locked():
+            self._deliver()
+            if self._errors:
+                self._raise_held_back()
+
+    def set_listeners(self, listeners: tuple[tuple[EventKind, Listener], ...]) -> None:
+        self.listeners = listeners
+        self.state.events.watched = {kind for kind, _ in listeners}
+
+    def require_whole_step(self, what: str) -> None:
+        if self._in_systems:
+            raise SnapshotError(f"A system or controller runs inside a step and cannot {what}. Use on_step.")
+
+    def adopt(self, state: State, code: Mapping[str, Callable[..., Any]]) -> None:
+        """Swap in a restored state. Nothing changes if that fails."""
+        known = {**self.system_code, **code}
+        for name, system in state.systems.items():
+            if name not in known:
+                raise SnapshotError(
+                    f"The snapshot was taken with the {system.kind} {name!r}, whose code it cannot hold. "
+                    f"Pass that as systems={{{name!r}: function}}."
+                )
+        backend = make_backend(self.backend.name, state, self.backend.threads)
+        with self.command() as old:
+            state.events = old.events
+            self.state, self.backend = state, backend
+            self.system_code = {name: known[name] for name in state.systems}
+            _hand_over_actions(old, state)
+            state.emit("restored", ())
+
+
+def _hand_over_actions(old: State, new: State) -> None:
+    """Let each open action that the snapshot also holds go on under the same object, and end the others."""
+    for row, queue in old.queues.items():
+        same_robot = new.rows.get(old.names[row]) == row
+        restored = new.queues.get(row, []) if same_robot else []
+        places = {move.id: index for index, move in enumerate(restored)}
+        for move in queue:
+            index = places.get(move.id)
+            if index is not None and restored[index].request == move.request:
+                move.status = restored[index].status
+                restored[index] = move
+            else:
+                message = "A snapshot that does not hold this action was restored."
+                actions.close(new, move, old.names[row], ActionStatus.CANCELED, ErrorCode.RESTORED, message)

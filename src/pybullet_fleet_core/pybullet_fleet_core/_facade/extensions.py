@@ -1,0 +1,78 @@
+"""Users' own components, systems and controllers."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from .._state.packing import to_plain
+from .._state.records import UserSystem
+from .._state.state import State
+from .._state.table import Column
+from ..errors import DuplicateNameError, FleetError, InvalidValueError, UnknownNameError
+from . import checks, commands
+from .engine import Engine
+from .group import Group
+from .handles import handles
+
+if TYPE_CHECKING:
+    from .simulation import Simulation
+
+_controlled: WeakKeyDictionary[UserSystem, Group] = WeakKeyDictionary()
+
+
+def add_component(state: State, name: str, default: object) -> None:
+    if checks.label("A component's name", name) in state.components:
+        raise DuplicateNameError(f"There is a component called {name!r} already.")
+    value = checks.component_values(name, default, None, None)
+    column = state.component_types[name] = Column(value.dtype.newbyteorder("<").str, value.shape, value)
+    state.components[name] = column.new(len(state.table.model))
+
+
+def add_system(engine: Engine, name: str, code: Callable[..., Any], system: UserSystem) -> None:
+    if checks.label(f"A {system.kind}'s name", name) in engine.state.systems:
+        raise DuplicateNameError(f"There is a system or controller called {name!r} already.")
+    checks.function(f"The {system.kind} {name!r}", code)
+    if system.state is not None:
+        if type(system.state) is not dict:
+            raise InvalidValueError(f"The state of {name!r} must be a dict, got {checks.brief(system.state)}.")
+        to_plain(system.state, f"The state of {system.kind} {name!r}")
+        system.state = copy.deepcopy(system.state)
+    commands.require_robots(engine.state, system.rows)
+    engine.state.systems[name], engine.system_code[name] = system, code
+
+
+def find_system(state: State, name: str) -> UserSystem:
+    if checks.label("A system's name", name) not in state.systems:
+        raise UnknownNameError.among("system or controller", name, state.systems)
+    return state.systems[name]
+
+
+def run_system(sim: Simulation, name: str) -> None:
+    """Call one system, or one controller and pass on its commands, which hold for this step only."""
+    engine = sim._engine
+    state, system, code = engine.state, engine.state.systems[name], engine.system_code[name]
+    if system.kind == "system":
+        code(sim, system.state)
+        return
+    if not len(system.rows):
+        return
+    # Robots only ever leave a controller, so the length tells whether the group is still right.
+    if len(_controlled.get(system, ())) != len(system.rows):
+        _controlled[system] = Group(engine, handles(engine, system.rows))
+    group = _controlled[system]
+    if system.kind == "controller":
+        twists = [code(robot, system.state) for robot in group]
+    else:
+        twists = code(group, system.state)
+    try:
+        commands.set_velocities(state, group._rows, twists, state.settings.timestep)
+    except FleetError as error:
+        raise type(error)(f"The controller {name!r} gave a command that was refused: {error}") from None
+
+
+NO_ROWS = np.zeros(0, dtype=np.int64)

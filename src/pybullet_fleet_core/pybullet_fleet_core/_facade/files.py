@@ -1,0 +1,30 @@
+"""Writing a file so that it is either the old one or the whole new one."""
+
+import os
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import SnapshotError
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    partial = path.parent / f".{secrets.token_hex(8)}.partial"
+    try:
+        with partial.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(partial, path)
+    except (OSError, ValueError) as error:
+        raise SnapshotError(f"Cannot write the snapshot {path}: {getattr(error, 'strerror', error)}.") from error
+    finally:
+        with suppress(OSError, ValueError):
+            partial.unlink()
+    # The rename outlasts a power cut only once the folder is on disk too. Not every file system can do that.
+    with suppress(OSError):
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

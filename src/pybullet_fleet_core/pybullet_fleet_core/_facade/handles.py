@@ -1,0 +1,205 @@
+"""Handles on single objects. A handle owns no data: it holds a row and the generation that it was made for."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._models.description import Shape
+from .._models.kinematics import link_poses
+from .._state.table import COLLISION_MODES, NO_DRIVE, Ints
+from ..errors import InvalidValueError, RemovedObjectError
+from ..geometry import Pose
+from . import checks, commands, spawning
+from .actions import MoveAction, action_of, add_actions
+from .engine import Engine
+
+if TYPE_CHECKING:
+    from .simulation import Simulation
+
+
+class SimObject:
+    """Anything in a simulation. Once it is removed, all but `name` and `exists` raise `RemovedObjectError`."""
+
+    __slots__ = ("_engine", "_generation", "_name", "_slot")
+
+    def __init__(self, engine: Engine, slot: int, generation: int, name: str) -> None:
+        self._engine, self._slot, self._generation, self._name = engine, slot, generation, name
+
+    @staticmethod
+    def from_sdf(
+        path: checks.PathLike, sim: Simulation, resource_paths: Iterable[checks.PathLike] = (), strict: bool = False
+    ) -> list[SimObject]:
+        """Add every model of a world or model file to `sim`, or none if that fails. Robots come as `Agent`.
+
+        Included models that are not found give one `FleetWarning`, or with `strict` a `ModelError`.
+        """
+        engine = getattr(sim, "_engine", None)
+        if not isinstance(engine, Engine) or isinstance(sim, SimObject):
+            raise InvalidValueError(f"sim must be a Simulation, got {checks.brief(sim)}.")
+        folders, strict = checks.paths("resource_paths", resource_paths), checks.flag("strict", strict)
+        with engine.command():
+            return handles(engine, spawning.add_world(engine, path, folders, strict))
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def exists(self) -> bool:
+        """False once the object is removed, or a snapshot without it is restored."""
+        state = self._engine.state
+        # A restore turns generations back too, so the name has to agree as well.
+        return state.rows.get(self._name) == self._slot and state.table.generation.item(self._slot) == self._generation
+
+    @property
+    def _row(self) -> int:
+        if not self.exists:
+            raise RemovedObjectError(f"{self._name!r} has been removed from the simulation.")
+        return self._slot
+
+    @property
+    def _rows(self) -> Ints:
+        return np.array([self._row])
+
+    @property
+    def model_name(self) -> str:
+        """The name that the object's model has in its file."""
+        return self._engine.state.model_of(self._row).name
+
+    @property
+    def pose(self) -> Pose:
+        """The pose of the model's frame in the world."""
+        table, row = self._engine.state.table, self._row
+        return Pose(table.position[row].tolist(), table.orientation[row].tolist())
+
+    def set_pose(self, pose: Pose) -> None:
+        """Teleport the object: nothing is swept on the way. It is at rest afterwards, and a move goes on from there."""
+        with self._engine.command():
+            commands.set_poses(self._engine, self._rows, [pose])
+
+    @property
+    def collision_mode(self) -> str:
+        """One of "disabled", "static", "2d" and "3d". It can be set."""
+        return COLLISION_MODES[self._engine.state.table.collision_mode.item(self._row)]
+
+    @collision_mode.setter
+    def collision_mode(self, mode: str) -> None:
+        commands.set_collision_mode(self._engine, self._row, mode)
+
+    @property
+    def joint_positions(self) -> dict[str, float]:
+        """The position of each movable joint, in radians or metres."""
+        state, row = self._engine.state, self._row
+        names = [joint.name for joint in state.model_of(row).movable_joints]
+        return dict(zip(names, state.joints.of(row)[:, 0].tolist(), strict=True))
+
+    def set_joint_targets(self, targets: Mapping[str, float]) -> None:
+        """Move the named joints to new positions, each at its own velocity limit."""
+        commands.set_joints(self._engine, self._row, targets, at_once=False)
+
+    def set_joint_positions(self, positions: Mapping[str, float]) -> None:
+        """Put the named joints at new positions at once, and hold them there."""
+        commands.set_joints(self._engine, self._row, positions, at_once=True)
+
+    def _local_link_poses(self) -> list[Pose]:
+        state, row = self._engine.state, self._row
+        positions, orientations = link_poses(state.model_of(row), state.joints.of(row)[None, :, 0])
+        return list(map(Pose, positions[0].tolist(), orientations[0].tolist()))
+
+    @property
+    def link_poses(self) -> dict[str, Pose]:
+        """The pose of each link in the world."""
+        base, links = self.pose, self._engine.state.model_of(self._row).links
+        return {link.name: base * pose for link, pose in zip(links, self._local_link_poses(), strict=True)}
+
+    @property
+    def shapes(self) -> list[Shape]:
+        """The collision shapes of all links, for drawing, each posed in the object's frame as the joints are now."""
+        links = zip(self._engine.state.model_of(self._row).links, self._local_link_poses(), strict=True)
+        return [dataclasses.replace(shape, pose=pose * shape.pose) for link, pose in links for shape in link.shapes]
+
+    def remove(self) -> None:
+        """Take the object out of the simulation. Its open actions fail with the code REMOVED."""
+        with self._engine.command() as state:
+            spawning.remove(state, self._rows)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SimObject) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    @property
+    def _key(self) -> tuple[Engine, int, int, str]:
+        return self._engine, self._slot, self._generation, self._name
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._name!r}{'' if self.exists else ', removed'}>"
+
+
+class Agent(SimObject):
+    """A robot: an object with a drive and a queue of actions."""
+
+    __slots__ = ()
+
+    def add_action(self, action: MoveAction, *, preempt: bool = False) -> MoveAction:
+        """Queue `action` behind the robot's others and return it. With `preempt` those end as CANCELED instead."""
+        return add_actions(self._engine, self._rows, [action], preempt)[0]
+
+    @property
+    def actions(self) -> list[MoveAction]:
+        """The open actions, the running one first."""
+        return [action_of(self._engine, move) for move in self._engine.state.queues.get(self._row, ())]
+
+    def set_velocity(
+        self, linear: Sequence[float] = (0.0, 0.0, 0.0), angular: float = 0.0, *, timeout: float | None = 0.5
+    ) -> None:
+        """Drive at `linear` (x, y, z in the robot's frame, m/s) and `angular` (rad/s about z), within the limits.
+
+        Open actions end as CANCELED. The robot brakes after `timeout` seconds of simulation time; None means never.
+        """
+        twist = np.append(checks.array("linear", linear, (3,)), checks.array("angular", angular, ()))
+        with self._engine.command() as state:
+            commands.set_velocities(state, self._rows, twist[None], timeout)
+
+    def stop(self) -> None:
+        """Cancel all actions and any velocity command. The robot brakes within its limits."""
+        with self._engine.command() as state:
+            commands.stop(state, self._rows)
+
+    @property
+    def velocity(self) -> tuple[float, float, float]:
+        """In the world frame, in m/s."""
+        x, y, z = self._engine.state.table.velocity[self._row].tolist()
+        return x, y, z
+
+    @property
+    def angular_velocity(self) -> float:
+        """About the world's z axis, in rad/s."""
+        return float(self._engine.state.table.yaw_rate[self._row])
+
+    @property
+    def distance_driven(self) -> float:
+        """Metres since the robot was spawned. Teleports do not count."""
+        return float(self._engine.state.table.odometer[self._row])
+
+    @property
+    def blocked_by(self) -> str | None:
+        """The name of what the protective stop was braking or waiting for in the last step."""
+        state = self._engine.state
+        blocker = int(state.table.blocker[self._row])
+        return state.names[blocker] if blocker >= 0 else None
+
+
+def handles(engine: Engine, rows: Ints) -> list[SimObject]:
+    """A handle for each row: an `Agent` where it has a drive."""
+    table, names = engine.state.table, engine.state.names
+    columns = zip(rows.tolist(), table.generation[rows].tolist(), table.drive[rows].tolist(), strict=True)
+    return [
+        (SimObject if drive == NO_DRIVE else Agent)(engine, row, generation, names[row])
+        for row, generation, drive in columns
+    ]

@@ -1,0 +1,360 @@
+"""The `Simulation` class."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, cast, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._backends import BACKENDS
+from .._state.records import EventKind, Move, Settings, UserSystem
+from .._state.snapshot import read_snapshot, state_hash, write_snapshot
+from .._state.state import State
+from .._state.table import NO_DRIVE
+from .._state.timers import Profile, Timers
+from .._systems import contacts
+from ..errors import InvalidValueError, UnsupportedError
+from ..geometry import Pose
+from . import checks, extensions, spawning
+from .actions import Event, action_of
+from .engine import Engine
+from .files import write_atomically
+from .group import Group, lookup
+from .handles import Agent, SimObject, handles
+
+T = TypeVar("T")
+_ORIGIN = Pose()
+
+
+class Simulation:
+    """A world of objects and robots that advances in fixed steps.
+
+    It belongs to one thread; others reach it through `submit`.
+
+    Args:
+        timestep: Seconds of simulation time in one step.
+        backend: "native" for the C++ kernel, or "numpy" for the reference that it is checked against.
+        physics: The engine for dynamic bodies. There is none yet, so only None is accepted.
+        collision_response: With "stop" robots brake for obstacles, and with "report" they drive through them.
+        threads: How many threads the native backend may use. The result does not depend on it.
+        seed: Seeds `random`.
+        collision_margin: Objects this close, in metres, count as touching.
+        collision_frequency: Collision reports per second, each covering all steps since the last. None: every step.
+        blocked_timeout: Seconds of standing blocked after which a move fails. None: never.
+    """
+
+    def __init__(
+        self,
+        timestep: float = 0.1,
+        backend: str = "native",
+        physics: str | None = None,
+        collision_response: str = "stop",
+        threads: int = 1,
+        seed: int = 0,
+        *,
+        collision_margin: float = 0.0,
+        collision_frequency: float | None = None,
+        blocked_timeout: float | None = 30.0,
+    ) -> None:
+        if physics is not None:
+            raise UnsupportedError(f"physics={physics!r} is not available: this release is kinematic. Use None.")
+        timestep = checks.number("timestep", timestep, high=3600)
+        period = 0.0 if collision_frequency is None else 1 / checks.number("collision_frequency", collision_frequency)
+        settings = Settings(
+            timestep,
+            checks.choice("collision_response", collision_response, ("stop", "report")),
+            checks.number("collision_margin", collision_margin, low=0),
+            max(1, round(period / timestep)),
+            checks.timeout("blocked_timeout", blocked_timeout),
+        )
+        state = State(settings, checks.whole("seed", seed, 0, 2**64 - 1))
+        self._engine = Engine(
+            state, checks.choice("backend", backend, BACKENDS), checks.whole("threads", threads, 1, 256)
+        )
+        self._engine.run_system = partial(extensions.run_system, self)
+
+    # Time
+
+    def step(self, count: int = 1) -> None:
+        """Advance by `count` steps. With 0, only apply the commands that other threads have submitted.
+
+        If a callback, system or controller raises, that step is completed, and then the exception is raised here.
+        """
+        self._engine.step(count if type(count) is int and count >= 0 else checks.whole("count", count, 0))
+
+    @property
+    def timestep(self) -> float:
+        return self._engine.state.settings.timestep
+
+    @property
+    def tick(self) -> int:
+        """The number of steps so far."""
+        return self._engine.state.tick
+
+    @property
+    def time(self) -> float:
+        """Simulation time in seconds."""
+        return self.tick * self.timestep
+
+    @property
+    def backend(self) -> str:
+        return self._engine.backend.name
+
+    def profile(self, *, reset: bool = False) -> Profile:
+        """The wall time of each stage since the start, or since the last call with `reset`."""
+        timers = self._engine.timers
+        if reset:
+            self._engine.timers = Timers()
+            self._engine.timers.start()
+        return Profile(timers.steps, dict(timers.seconds))
+
+    # Objects
+
+    def spawn(
+        self,
+        model: checks.PathLike,
+        poses: checks.Poses,
+        *,
+        names: Iterable[str] | None = None,
+        drive: str | None = None,
+        max_speed: float | None = None,
+        max_accel: float | None = None,
+        max_angular_speed: float | None = None,
+        max_angular_accel: float | None = None,
+        auto_reverse: bool | None = None,
+        ground: bool = False,
+        collision_mode: str = "3d",
+        step_height: float = spawning.STEP_HEIGHT,
+        resource_paths: Iterable[checks.PathLike] = (),
+        trusted: bool = True,
+    ) -> list[Agent]:
+        """Add a robot at each of `poses`, or none if anything is wrong.
+
+        Args:
+            model: A known model's name, the path of a URDF or SDF file, or the text of one.
+            poses: Poses, or an array with a row for each robot: x, y, z and optionally a quaternion.
+            names: By default ``<model>_0``, ``<model>_1`` and so on.
+            drive: "omni" or "differential". This and the limits default to the model's own, and otherwise to an
+                omnidirectional drive with 1 m/s, 1 m/s², 1.5 rad/s and 3 rad/s².
+            auto_reverse: Whether a differential robot backs up to waypoints that are behind it.
+            ground: Keep an omnidirectional robot at its height, as a differential one is. Otherwise it moves in 3D.
+            collision_mode: "3d", "2d" or "disabled".
+            step_height: What reaches no higher than this above the robot's lowest point is floor, not an obstacle.
+            resource_paths: Folders in which to look for models and meshes.
+            trusted: False for a `model` that came over a network: it then cannot name files outside those folders.
+        """
+        folders, trusted = checks.paths("resource_paths", resource_paths), checks.flag("trusted", trusted)
+        limits = {
+            "max_speed": max_speed,
+            "max_accel": max_accel,
+            "max_angular_speed": max_angular_speed,
+            "max_angular_accel": max_angular_accel,
+        }
+        with self._engine.command() as state:
+            description = spawning.find_model(state, model, folders, trusted)
+            chosen = spawning.drive_of(description, drive, auto_reverse, limits)
+            rows = spawning.add(self._engine, description, poses, names, collision_mode, chosen, ground, step_height)
+            return cast("list[Agent]", handles(self._engine, rows))
+
+    def spawn_grid(
+        self,
+        model: checks.PathLike,
+        count: int,
+        spacing: float = 1.0,
+        *,
+        origin: Pose = _ORIGIN,
+        columns: int | None = None,
+        **options: Any,
+    ) -> list[Agent]:
+        """`spawn` robots row by row on a grid, square by default, that starts at `origin` and is turned by its yaw."""
+        return self.spawn(model, spawning.grid(count, spacing, columns, origin), **options)
+
+    def add_object(
+        self,
+        shape: checks.PathLike,
+        pose: Pose = _ORIGIN,
+        *,
+        size: ArrayLike = 1.0,
+        name: str | None = None,
+        collision_mode: str = "static",
+        color: ArrayLike | None = None,
+    ) -> SimObject:
+        """Add one object that is not a robot.
+
+        Args:
+            shape: "box", "sphere", "cylinder", "capsule", "ellipsoid", or the path of a mesh file.
+            size: A primitive's full extents along x, y and z, or a mesh's scale. One number stands for all three.
+            collision_mode: "static" for scenery, whose meshes stay concave. Use "3d" or "2d" for what you will move.
+            color: Red, green, blue and alpha from 0 to 1.
+        """
+        model, names = spawning.shape_model(shape, size, color), None if name is None else [name]
+        with self._engine.command():
+            return handles(self._engine, spawning.add(self._engine, model, [pose], names, collision_mode))[0]
+
+    def __getitem__(self, name: str) -> SimObject:
+        return lookup(self._engine, name)
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and name in self._engine.state.rows
+
+    __iter__ = None
+
+    @property
+    def objects(self) -> list[SimObject]:
+        """Everything in the simulation, robots included."""
+        return handles(self._engine, np.flatnonzero(self._engine.state.table.model >= 0))
+
+    @property
+    def robots(self) -> list[Agent]:
+        return cast("list[Agent]", handles(self._engine, np.flatnonzero(self._engine.state.table.drive != NO_DRIVE)))
+
+    def group(self, objects: Iterable[SimObject | str] | None = None) -> Group:
+        """Objects, by handle or name, for batch calls. By default the robots that there are now."""
+        return Group(self._engine, self.robots if objects is None else objects)
+
+    @property
+    def missing_models(self) -> list[str]:
+        """The URI of each include that the loaded worlds name and that was not found."""
+        return list(self._engine.state.missing_models)
+
+    @property
+    def collisions(self) -> list[tuple[str, str]]:
+        """The pairs of names, each in alphabetical order, that touched during the last step or report interval."""
+        return contacts.named(self._engine.state, self._engine.state.contacts)
+
+    @property
+    def collision_count(self) -> int:
+        """How many collisions have begun so far."""
+        return self._engine.state.collision_count
+
+    # Users' code
+
+    def on_step(self, callback: Callable[[Simulation], object]) -> Callable[[], None]:
+        """Call ``callback(sim)`` after each step. Returns a function that ends this."""
+        engine, entry = self._engine, partial(checks.function("callback", callback), self)
+        engine.step_callbacks += (entry,)
+
+        def unsubscribe() -> None:
+            engine.step_callbacks = tuple(other for other in engine.step_callbacks if other is not entry)
+
+        return unsubscribe
+
+    def on_event(self, kind: EventKind, callback: Callable[[Event], object]) -> Callable[[], None]:
+        """Call ``callback(event)`` after each step or command that causes one. Returns a function that ends this."""
+        engine = self._engine
+        checks.choice("kind", kind, get_args(EventKind))
+        checks.function("callback", callback)
+
+        def listener(kind: EventKind, tick: int, names: tuple[str, ...], move: Move | None) -> None:
+            callback(Event(kind, tick, names, None if move is None else action_of(engine, move)))
+
+        engine.set_listeners((*engine.listeners, (kind, listener)))
+        return lambda: engine.set_listeners(tuple(entry for entry in engine.listeners if entry[1] is not listener))
+
+    def submit(self, command: Callable[[Simulation], T]) -> Future[T]:
+        """From any thread, have ``command(sim)`` called before the next step. The future gets its result or error."""
+        future: Future[T] = Future()
+        self._engine.inbox.append((partial(checks.function("command", command), self), future))
+        return future
+
+    @property
+    def random(self) -> np.random.Generator:
+        """The seeded stream that snapshots hold. Ask for it each time: a restore replaces it."""
+        return self._engine.state.random
+
+    def add_component(self, name: str, default: ArrayLike = 0.0) -> None:
+        """Give every object, present and future, a value of the type and shape of `default`. See `Group.get`."""
+        extensions.add_component(self._engine.state, name, default)
+
+    def add_system(
+        self, name: str, update: Callable[[Simulation, Any], object], *, state: dict[str, Any] | None = None
+    ) -> None:
+        """Call ``update(sim, state)`` at the start of each step.
+
+        `state` declares all that the system keeps between steps, as plain data. It is copied into the simulation and
+        its snapshots. Without it, even as ``{}``, taking a snapshot is refused.
+        """
+        extensions.add_system(self._engine, name, update, UserSystem("system", state, extensions.NO_ROWS))
+
+    def add_controller(
+        self,
+        name: str,
+        control: Callable[[Any, Any], ArrayLike],
+        robots: Iterable[SimObject | str],
+        *,
+        batched: bool = False,
+        state: dict[str, Any] | None = None,
+    ) -> None:
+        """Drive `robots` by a function, within their limits and the protective stop. `state` is as for `add_system`.
+
+        At the start of each step ``control(robot, state)`` returns x, y and z speed in the robot's frame and the yaw
+        rate. With `batched`, ``control(group, state)`` returns such a row for each robot.
+        """
+        rows = self.group(robots)._rows
+        system = UserSystem("batched controller" if checks.flag("batched", batched) else "controller", state, rows)
+        extensions.add_system(self._engine, name, control, system)
+
+    def system_state(self, name: str) -> dict[str, Any] | None:
+        """The live state of a system or controller."""
+        return extensions.find_system(self._engine.state, name).state
+
+    def remove_system(self, name: str) -> None:
+        """Remove a system or controller. The robots of a controller brake."""
+        extensions.find_system(self._engine.state, name)
+        del self._engine.state.systems[name], self._engine.system_code[name]
+
+    # Snapshots
+
+    def snapshot(self) -> bytes:
+        """The whole state, models included. Callbacks and the code of systems are not in it."""
+        self._engine.require_whole_step("take a snapshot")
+        return write_snapshot(self._engine.state, self.backend)
+
+    def save_snapshot(self, path: checks.PathLike) -> None:
+        """Write `snapshot` to a file. If that fails or is interrupted, a file that was there is intact."""
+        write_atomically(Path(checks.paths("path", [path])[0]), self.snapshot())
+
+    def restore(self, data: bytes, *, systems: Mapping[str, Callable[..., Any]] | None = None) -> None:
+        """Go to the state of a snapshot, keeping the backend, threads and callbacks. On an error nothing changes.
+
+        Handles and open actions that the snapshot also holds stay valid; other open actions end with the code
+        RESTORED. `systems` gives, by name, the code of the snapshot's systems and controllers that are not here.
+        """
+        self._engine.require_whole_step("restore a snapshot")
+        self._engine.adopt(_read(data)[0], _code(systems))
+
+    @classmethod
+    def from_snapshot(
+        cls,
+        data: bytes,
+        *,
+        backend: str | None = None,
+        threads: int = 1,
+        systems: Mapping[str, Callable[..., Any]] | None = None,
+    ) -> Simulation:
+        """A new simulation in the state of a snapshot, by default on the backend that it was taken on."""
+        state, saved_backend = _read(data)
+        sim = cls(backend=saved_backend if backend is None else backend, threads=threads)
+        sim._engine.adopt(state, _code(systems))
+        return sim
+
+    def state_hash(self) -> str:
+        """A SHA-256 of the state. With one build and backend, the same inputs give the same hash."""
+        return state_hash(self._engine.state)
+
+
+def _read(data: bytes) -> tuple[State, str]:
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise InvalidValueError(f"A snapshot is bytes, got {checks.brief(data)}. Read a file with Path.read_bytes().")
+    return read_snapshot(bytes(data))
+
+
+def _code(systems: Mapping[str, Callable[..., Any]] | None) -> dict[str, Callable[..., Any]]:
+    if not isinstance(systems, Mapping | None):
+        raise InvalidValueError(f"systems must be a dict from name to function, got {checks.brief(systems)}.")
+    return {name: checks.function(f"systems[{name!r}]", code) for name, code in (systems or {}).items()}

@@ -1,0 +1,188 @@
+"""The commands that add and remove objects. Like all commands they check everything, and only then change anything."""
+
+import dataclasses
+import math
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._models import load_mesh, load_model, load_world
+from .._models.description import Drive, Link, Model, Shape
+from .._models.kinematics import follow_mimics
+from .._state.records import ActionStatus
+from .._state.state import State
+from .._state.table import COLLISION_MODES, DIFFERENTIAL, OMNI, SOLID, STATIC, Ints
+from .._systems import actions, contacts
+from ..errors import DuplicateNameError, ErrorCode, InvalidValueError, UnknownNameError
+from ..geometry import Floats, Pose
+from . import checks
+from .engine import Engine
+
+STEP_HEIGHT = 0.05
+_PRIMITIVES = ("box", "sphere", "cylinder", "capsule", "ellipsoid")
+
+
+def find_model(state: State, source: checks.PathLike, resource_paths: list[checks.PathLike], trusted: bool) -> Model:
+    """The model that `source` names or holds. The name of a model that is in the simulation also works."""
+    if not isinstance(source, str | os.PathLike):
+        raise InvalidValueError(f"model must be a name, a path, or URDF or SDF text, got {checks.brief(source)}.")
+    try:
+        return load_model(source, resource_paths, trusted=trusted)
+    except UnknownNameError:
+        present = [model for model in state.models.values() if model.name == source]
+        if len(present) != 1:
+            raise
+        return present[0]
+
+
+def drive_of(model: Model, kind: str | None, auto_reverse: bool | None, limits: dict[str, float | None]) -> Drive:
+    """The model's own drive, or the default one, with what the caller gave in place of its values."""
+    given: dict[str, Any] = {name: checks.number(name, value) for name, value in limits.items() if value is not None}
+    if kind is not None:
+        given["kind"] = checks.choice("drive", kind, ("omni", "differential"))
+    if auto_reverse is not None:
+        given["auto_reverse"] = checks.flag("auto_reverse", auto_reverse)
+    return dataclasses.replace(model.drive or Drive(), **given)
+
+
+def shape_model(shape: checks.PathLike, size: object, color: object) -> Model:
+    """A model of one link with one primitive or mesh. For a mesh, `size` is its scale."""
+    extents = checks.array("size", size)
+    if extents.shape not in ((), (3,)):
+        raise InvalidValueError(f"size must be one number or three, got {checks.brief(size)}.")
+    x, y, z = np.broadcast_to(extents, 3).tolist()
+    rgba = None if color is None else checks.array("color", color, (4,))
+    if rgba is not None and not ((rgba >= 0) & (rgba <= 1)).all():
+        raise InvalidValueError(f"color must be red, green, blue and alpha from 0 to 1, got {checks.brief(color)}.")
+    paint: Any = None if rgba is None else tuple(rgba.tolist())
+    if shape in _PRIMITIVES:
+        kind: Any = shape
+        for extent in (x, y, z):
+            checks.number("size", extent)
+        if not {"sphere": x == y == z, "cylinder": x == y, "capsule": x == y <= z}.get(kind, True):
+            raise InvalidValueError(f"No {kind} has the extents {(x, y, z)}: x and y are its diameter, z its height.")
+        return Model(kind, (Link("link", shapes=(Shape(kind, (x, y, z), color=paint),)),))
+    if not isinstance(shape, str | os.PathLike) or not Path(shape).suffix:
+        raise InvalidValueError(f"shape must be a mesh file or one of {', '.join(_PRIMITIVES)}, got {shape!r}.")
+    for factor in (x, y, z):
+        checks.number("The magnitude of size", abs(factor))
+    mesh = load_mesh(Path(shape), (x, y, z))
+    return Model(Path(shape).stem, (Link("link", shapes=(Shape("mesh", mesh=mesh, color=paint),)),))
+
+
+def grid(count: int, spacing: float, columns: int | None, origin: Pose) -> Floats:
+    """Rows of position and quaternion, laid out along the x axis of `origin` first."""
+    count, spacing = checks.whole("count", count, 0, 10_000_000), checks.number("spacing", spacing)
+    width = max(1, math.ceil(math.sqrt(count))) if columns is None else checks.whole("columns", columns, 1)
+    (origin,) = checks.pose_list("origin", [origin])
+    row, column = np.divmod(np.arange(count), width)
+    cos, sin = math.cos(origin.yaw) * spacing, math.sin(origin.yaw) * spacing
+    poses = np.tile(origin.position + origin.orientation, (count, 1))
+    poses[:, 0] += column * cos - row * sin
+    poses[:, 1] += column * sin + row * cos
+    return poses
+
+
+def _check_free(state: State, names: Sequence[str]) -> None:
+    seen: set[str] = set()
+    for name in names:
+        if checks.label("A name", name) in state.rows:
+            raise DuplicateNameError(f"The name {name!r} is taken by another object.")
+        if name in seen:
+            raise DuplicateNameError(f"The name {name!r} is given twice.")
+        seen.add(name)
+
+
+def _fresh_names(state: State, prefix: str, count: int) -> list[str]:
+    names: list[str] = []
+    number = state.name_counters.get(prefix, 0)
+    while len(names) < count:
+        if (name := f"{prefix}_{number}") not in state.rows:
+            names.append(name)
+        number += 1
+    state.name_counters[prefix] = number
+    return names
+
+
+def _place(
+    engine: Engine, model: Model, names: Sequence[str], poses: tuple[Floats, Floats], mode: int, drive: Drive | None
+) -> Ints:
+    state = engine.state
+    rows = state.occupy(names, model, mode)
+    engine.backend.set_positions_batch(rows, *poses)
+    if joints := len(model.movable_joints):
+        rest = follow_mimics(model, np.zeros((len(rows), joints))).reshape(-1, 1)
+        state.joints.assign(rows, np.full(len(rows), joints), np.hstack([rest, rest]))
+    table = state.table
+    table.step_height[rows] = STEP_HEIGHT
+    if drive is not None:
+        table.drive[rows] = DIFFERENTIAL if drive.kind == "differential" else OMNI
+        table.grounded[rows] = drive.kind == "differential"
+        table.auto_reverse[rows] = drive.auto_reverse
+        table.limits[rows] = drive.max_speed, drive.max_accel, drive.max_angular_speed, drive.max_angular_accel
+    return rows
+
+
+def add(
+    engine: Engine,
+    model: Model,
+    poses: checks.Poses,
+    names: Iterable[str] | None,
+    collision_mode: str,
+    drive: Drive | None = None,
+    ground: bool = False,
+    step_height: float = STEP_HEIGHT,
+) -> Ints:
+    """Add instances of one model: robots if there is a drive, and plain objects otherwise."""
+    state = engine.state
+    placed = checks.poses("poses", poses)
+    count = len(placed[0])
+    modes = [mode for mode in COLLISION_MODES if drive is None or mode != "static"]
+    mode = COLLISION_MODES.index(checks.choice("collision_mode", collision_mode, modes))
+    ground, step_height = checks.flag("ground", ground), checks.number("step_height", step_height, low=0)
+    given = None if names is None else checks.listed("names", names, count)
+    _check_free(state, given or ())
+    if not count:
+        return np.zeros(0, dtype=np.int64)
+    engine.backend.load_model(model, static=mode == STATIC)
+
+    given = list(map(str, given)) if given else _fresh_names(state, model.name, count)
+    rows = _place(engine, model, given, placed, mode, drive)
+    state.table.grounded[rows] |= ground
+    state.table.step_height[rows] = step_height
+    state.emit("spawned", tuple(given))
+    return rows
+
+
+def add_world(engine: Engine, source: checks.PathLike, resource_paths: list[checks.PathLike], strict: bool) -> Ints:
+    """Add everything in a world file, or nothing."""
+    if not isinstance(source, str | os.PathLike):
+        raise InvalidValueError(f"The world must be a path or a name, got {checks.brief(source)}.")
+    state, world = engine.state, load_world(source, resource_paths, strict)
+    names = [placement.name for placement in world.placements]
+    _check_free(state, names)
+    positions, orientations = checks.poses("poses", [placement.pose for placement in world.placements])
+    for placement in world.placements:
+        engine.backend.load_model(placement.model, static=placement.static)
+
+    for index, placement in enumerate(world.placements):
+        pose = positions[index : index + 1], orientations[index : index + 1]
+        mode, drive = (STATIC, None) if placement.static else (SOLID, placement.model.drive)
+        rows = _place(engine, placement.model, [placement.name], pose, mode, drive)
+        state.table.grounded[rows] = drive is not None
+    state.missing_models += [uri for _, uri in world.missing]
+    state.emit("spawned", tuple(names))
+    return np.array([state.rows[name] for name in names], dtype=np.int64)
+
+
+def remove(state: State, rows: Ints) -> None:
+    """Remove objects, after ending their actions and their contacts."""
+    names = tuple(state.names[row] for row in rows.tolist())
+    for row, name in zip(rows.tolist(), names, strict=True):
+        actions.end_all(state, row, ActionStatus.FAILED, ErrorCode.REMOVED, f"{name!r} was removed.")
+    contacts.forget(state, rows)
+    state.vacate(rows)
+    state.emit("removed", names)

@@ -1,0 +1,1 @@
+"""State: all that changes in a simulation, as arrays and plain records."""

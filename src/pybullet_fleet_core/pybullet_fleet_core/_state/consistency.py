@@ -1,0 +1,65 @@
+"""The invariants that commands and steps keep, checked on a state that comes from outside."""
+
+import math
+
+import numpy as np
+
+from .._models.description import Model
+from .records import ActionStatus
+from .state import State, pair_rows
+from .table import COLUMNS, DIFFERENTIAL, FOLLOW_PATH, FOLLOW_TWIST, NEVER, NO_DRIVE, SOLID
+
+
+def _require(holds: object, what: str) -> None:
+    if not holds:
+        raise ValueError(f"its {what} are inconsistent")
+
+
+def _check_model(model: Model) -> None:
+    links = len(model.links)
+    _require(all(-1 <= joint.parent < links and 0 <= joint.child < links for joint in model.joints), "joints")
+    for shape in (shape for link in model.links for shape in link.shapes):
+        _require(all(0 <= extent < math.inf for extent in shape.size), "shapes")
+        if shape.mesh is not None:
+            faces, vertices = shape.mesh.faces, shape.mesh.vertices
+            _require(np.isfinite(vertices).all() and ((faces >= 0) & (faces < len(vertices))).all(), "meshes")
+
+
+def check_consistency(state: State) -> None:
+    """Raise a `ValueError` unless `state` can be stepped."""
+    settings, table, rows = state.settings, state.table, state.count
+    _require(0 < settings.timestep < math.inf and 0 <= settings.collision_margin < math.inf, "settings")
+    _require(settings.collision_interval >= 1 and settings.blocked_timeout > 0, "settings")
+    _require(settings.collision_response in ("stop", "report"), "settings")
+    counters = (state.tick, state.next_action_id, state.collision_count, *state.name_counters.values())
+    _require(all(type(counter) is int and 0 <= counter < NEVER for counter in counters), "counters")
+
+    live = table.model[:rows] >= 0
+    _require(all(type(name) is str for name in state.names), "names")
+    _require(sorted(state.rows.values()) == np.flatnonzero(live).tolist(), "names")
+    _require(sorted(state.vacant) == np.flatnonzero(~live).tolist(), "vacant rows")
+    _require(sorted(state.model_users) == list(state.models) and len(state.model_keys) == len(state.models), "models")
+    for key, model in state.models.items():
+        _check_model(model)
+        _require((state.joints.count[table.model == key] == len(model.movable_joints)).all(), "joints")
+
+    numbers = [*(getattr(table, name) for name in COLUMNS), state.waypoints.data, state.joints.data]
+    _require(all(np.isfinite(array).all() for array in numbers) and (table.limits > 0).all(), "numbers")
+    for values, low, high in (
+        (table.drive, 0, DIFFERENTIAL),
+        (table.control, 0, FOLLOW_TWIST),
+        (table.collision_mode, 0, SOLID),
+        (table.blocker, -1, rows - 1),
+    ):
+        _require(((values >= low) & (values <= high)).all(), "components")
+    for keys in (state.contacts, state.gathered):
+        _require(keys.dtype == np.int64 and (np.diff(keys) > 0).all(), "contacts")
+        _require(all(live[side].all() for side in pair_rows(keys)), "contacts")
+
+    running = [row for row, queue in state.queues.items() if queue[0].status is ActionStatus.RUNNING]
+    _require(sorted(running) == np.flatnonzero(table.control == FOLLOW_PATH).tolist(), "actions")
+    _require(all(0 <= row < rows and table.drive[row] != NO_DRIVE for row in state.queues), "actions")
+    for move in (move for queue in state.queues.values() for move in queue):
+        _require(move.path and math.isfinite(sum(map(sum, move.path)) + (move.final_yaw or 0.0)), "actions")
+    for system in state.systems.values():
+        _require(isinstance(system.state, dict) and (table.drive[system.rows] != NO_DRIVE).all(), "systems")

@@ -1,0 +1,54 @@
+"""Model descriptions as bytes, named by the hash of those bytes."""
+
+import dataclasses
+import hashlib
+from typing import Any
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+import numpy as np
+
+from .._models.description import Drive, Joint, Link, Mesh, Model, Shape
+from ..geometry import Pose
+from .packing import pack, unpack
+
+_RECORDS = {record.__name__: record for record in (Drive, Joint, Link, Mesh, Model, Pose, Shape)}
+_encoded: WeakKeyDictionary[Model, tuple[str, bytes]] = WeakKeyDictionary()
+# A restore mostly meets the models that are loaded already, and keeps what was computed from them.
+_loaded: WeakValueDictionary[str, Model] = WeakValueDictionary()
+
+
+def _flatten(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        fields = {field.name: _flatten(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        return {"record": type(value).__name__, **fields}
+    if isinstance(value, tuple):
+        return [_flatten(item) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _rebuild(value: Any) -> Any:
+    if isinstance(value, dict):
+        return _RECORDS[value["record"]](**{key: _rebuild(item) for key, item in value.items() if key != "record"})
+    return tuple(map(_rebuild, value)) if isinstance(value, list) else value
+
+
+def _entry(model: Model) -> tuple[str, bytes]:
+    if model not in _encoded:
+        data = pack(_flatten(model))
+        _encoded[model] = hashlib.sha256(data).hexdigest(), data
+        _loaded[_encoded[model][0]] = model
+    return _encoded[model]
+
+
+def digest_of(model: Model) -> str:
+    """The content hash: equal for equal descriptions, wherever their files were."""
+    return _entry(model)[0]
+
+
+def encode_model(model: Model) -> bytes:
+    return _entry(model)[1]
+
+
+def decode_model(data: bytes) -> Model:
+    model: Model = _loaded.get(hashlib.sha256(data).hexdigest()) or _rebuild(unpack(data))
+    return model

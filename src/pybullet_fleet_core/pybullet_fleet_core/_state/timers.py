@@ -1,0 +1,40 @@
+"""Wall time by stage of the step. It is measured about the state, and is no part of it."""
+
+from dataclasses import dataclass
+from time import perf_counter
+
+STAGES = ("commands", "systems", "actions", "scene", "joints", "motion", "collisions", "contacts", "callbacks")
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Where the wall time of the steps went. ``print`` it for a table."""
+
+    steps: int
+    seconds: dict[str, float]
+    """The total of each stage, in the order in which they run."""
+
+    def __str__(self) -> str:
+        total = sum(self.seconds.values())
+        lines = [f"{'stage':<12}{'ms/step':>10}{'share':>8}"]
+        for stage, seconds in (*self.seconds.items(), (f"{self.steps} steps", total)):
+            lines.append(f"{stage:<12}{1000 * seconds / max(self.steps, 1):>10.4f}{seconds / (total or 1):>8.1%}")
+        return "\n".join(lines)
+
+
+class Timers:
+    """A stopwatch whose laps are added up by stage."""
+
+    def __init__(self) -> None:
+        self.steps = 0
+        self.seconds = dict.fromkeys(STAGES, 0.0)
+        self._mark = 0.0
+
+    def start(self) -> None:
+        self._mark = perf_counter()
+
+    def lap(self, stage: str) -> None:
+        """Charge the time since the last lap to `stage`."""
+        now = perf_counter()
+        self.seconds[stage] += now - self._mark
+        self._mark = now
