@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
@@ -22,6 +23,8 @@ from .urdf import read_urdf
 Source = str | os.PathLike[str]
 
 _FILE_ENDINGS = (".sdf", ".world", ".urdf", ".xacro", ".xml", ".config")
+# What no file name can hold. The other lone surrogates are how Python keeps bytes that are not UTF-8.
+_NO_PATH = re.compile(r"[\0\ud800-\udc7f\udd00-\udfff]")
 _NOTES_SHOWN = 20
 
 
@@ -69,7 +72,7 @@ def _builtin_model(name: str) -> Model:
 
 def _as_text(source: Source) -> str:
     text = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-    if not isinstance(text, str) or not text.strip() or "\0" in text:
+    if not isinstance(text, str) or not text.strip() or _NO_PATH.search(text):
         raise ModelError(f"Expected the name or path of a model or world, got {quoted(repr(source))}.")
     return text
 

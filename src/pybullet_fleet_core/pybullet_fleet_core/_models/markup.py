@@ -201,6 +201,8 @@ def parse(text: str, document: Document) -> Element:
     """The root element of `text`."""
     if len(text) > MAX_XML_BYTES:
         raise ModelError(f"{document.label}: the text is longer than the limit of {MAX_XML_BYTES >> 20} MiB.")
+    if not text.strip():
+        raise ModelError(f"{document.label}: the file is empty.")
     builder = _TreeBuilder(document)
     try:
         builder.parser.Parse(without_comments(text), True)

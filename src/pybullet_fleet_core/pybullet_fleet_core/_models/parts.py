@@ -41,6 +41,8 @@ class Part:
     pose: Pose = IDENTITY
     """Where the model's own file puts it, if it has one."""
     placement_frame: str = ""
+    nesting: int = 0
+    """How many levels of models are within."""
     missing: tuple[tuple[str, str], ...] = ()
     """The scoped name and the URI of each include that was not found. A stand-in lists itself, with no name."""
 
@@ -67,6 +69,11 @@ class Part:
 def compose(outer: Pose, inner: Pose) -> Pose:
     """``outer * inner``. Most poses in a file are the identity, and skipping those halves the time of a load."""
     return inner if outer is IDENTITY else outer if inner is IDENTITY else outer * inner
+
+
+def shifted(link: int, first_link: int) -> int:
+    """The index of a nested model's link in the outer model, where its links start at `first_link`."""
+    return WORLD if link == WORLD else link + first_link
 
 
 def pose_of(values: tuple[float, ...]) -> Pose:

@@ -133,6 +133,9 @@ class Finder:
             yield from self._named(rest.strip("/"), referrer)
         elif scheme == "file" and rest.startswith("/"):
             yield Path(rest)
+            # PyBullet's own models start relative paths with a slash.
+            if referrer and not match:
+                yield referrer.parent / rest.lstrip("/")
         elif scheme == "file":
             if referrer:
                 yield referrer.parent / rest

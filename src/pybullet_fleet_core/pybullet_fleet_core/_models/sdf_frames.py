@@ -1,13 +1,13 @@
 """SDF's poses, and the graph of named frames that they are relative to."""
 
+import itertools
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..errors import UnknownNameError
 from ..geometry import Pose
 from .markup import Element
-from .parts import IDENTITY, Frame, Part, compose, pose_of
+from .parts import IDENTITY, Frame, Part, compose, pose_of, shifted
 from .text import quoted
 
 
@@ -55,6 +55,7 @@ class FrameGraph:
         self._links: dict[str, int] = {}
         self._nested: dict[str, tuple[Part, int]] = {}
         self._merged: list[str] = []
+        self._within: dict[str, _Node | None] = {}
 
     def __contains__(self, name: str) -> bool:
         return name in self._nodes
@@ -79,7 +80,8 @@ class FrameGraph:
         """Let ``name::frame``, or if `merged` just ``frame``, reach into `part`, whose own frame is `name`."""
         self._nested[name] = (part, first_link)
         if merged:
-            self._merged.append(name)
+            # A stand-in answers to any name, so it must not hide the frames of a model that was found.
+            self._merged.insert(len(self._merged) if part.missing else 0, name)
 
     def check(self) -> None:
         """Raise for any frame that hangs on an unknown one or on itself, even if nothing uses it."""
@@ -125,16 +127,16 @@ class FrameGraph:
     def _lookup(self, name: str) -> _Node | None:
         if name in self._nodes:
             return self._nodes[name]
-        for scope, inner in self._scopes(name):
+        # Each level asks the next several times, which without this cache is exponential in the depth.
+        if name not in self._within:
+            self._within[name] = self._search_nested(name)
+        return self._within[name]
+
+    def _search_nested(self, name: str) -> _Node | None:
+        first, _, rest = name.partition("::")
+        scoped = [(first, rest)] if rest and first in self._nested else []
+        for scope, inner in itertools.chain(scoped, ((scope, name) for scope in self._merged)):
             part, first_link = self._nested[scope]
             if frame := part.frame(inner):
-                link = frame.link + first_link if frame.link >= 0 else frame.link
-                return _Node(self._nodes[scope].element, frame.pose, scope, link)
+                return _Node(self._nodes[scope].element, frame.pose, scope, shifted(frame.link, first_link))
         return None
-
-    def _scopes(self, name: str) -> Iterator[tuple[str, str]]:
-        scope, _, inner = name.partition("::")
-        if inner and scope in self._nested:
-            yield scope, inner
-        # A stand-in answers to any name, so it must not hide the frames of a model that was found.
-        yield from ((scope, name) for scope in sorted(self._merged, key=lambda at: bool(self._nested[at][0].missing)))

@@ -1,6 +1,7 @@
 """SDF models, with the models that they nest and include."""
 
 import os
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -10,7 +11,7 @@ from .description import Joint, Link, Shape
 from .documents import Version, model_file, open_file, sdf_version
 from .limits import MAX_NESTING
 from .markup import Element
-from .parts import IDENTITY, WORLD, Frame, Part, compose, rotated
+from .parts import IDENTITY, WORLD, Frame, Part, compose, rotated, shifted
 from .plugins import Roles, read_plugins
 from .reading import Reading
 from .sdf_frames import FrameGraph, read_pose
@@ -43,19 +44,18 @@ class Instance:
 
 def read_instance(element: Element, version: Version, reading: Reading, depth: int = 0) -> Instance | None:
     """A ``<model>`` or an ``<include>``. None where a light or an actor is included."""
-    if depth > MAX_NESTING:
-        raise element.error(f"models are nested or included deeper than the limit of {MAX_NESTING}.")
-    pose, relative_to = read_pose(element)
+    _refuse_deep(element, depth)
     if element.tag == "model":
-        model = _read_model(element, version, reading, depth)
-        pose = _placed(pose, model.placement_frame, model, element)
-        return Instance(element, model.name, model, pose, relative_to, model.static, model.roles)
+        return read_inline(element, version, reading, depth)
+    pose, relative_to = read_pose(element)
     element.note_typos("uri name pose static placement_frame plugin")
     for ignored in element.all("experimental:params", "model_state"):
         ignored.note(f"an include's <{ignored.tag}> is ignored")
     part = _read_included(element, reading, depth)
     if part is None:
         return None
+    # A file that was read before was not descended into again.
+    _refuse_deep(element, depth + part.nesting)
     placement_frame = element.text_of("placement_frame")
     if element.find("pose") is None:
         if placement_frame:
@@ -71,6 +71,19 @@ def read_instance(element: Element, version: Version, reading: Reading, depth: i
         read_plugins(element.all("plugin"), part.roles),
         merged=bool(element.get("merge")) and element.boolean("merge"),
     )
+
+
+def read_inline(model: Element, version: Version, reading: Reading, depth: int = 0) -> Instance:
+    """A ``<model>`` that is written in place."""
+    part = _read_model(model, version, reading, depth)
+    pose, relative_to = read_pose(model)
+    pose = _placed(pose, part.placement_frame, part, model)
+    return Instance(model, part.name, part, pose, relative_to, part.static, part.roles)
+
+
+def _refuse_deep(element: Element, depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise element.error(f"models are nested or included deeper than the limit of {MAX_NESTING}.")
 
 
 def _placed(pose: Pose, placement_frame: str, part: Part, element: Element) -> Pose:
@@ -118,7 +131,8 @@ def _read_file(root: Element, reading: Reading, depth: int) -> Part | None:
 
 def _stand_in(include: Element, uri: str) -> Part:
     """What takes the place of a missing model. Any frame that others name in it is its origin."""
-    name = unquote(uri).rstrip("/").rpartition("/")[2] or uri
+    # The folder's name, not that of a file in it or of a Fuel version.
+    name = re.sub(r"(/(\d+|tip|model\.\w+))?/?$", "", unquote(uri), count=1).rpartition("/")[2] or uri
     static = include.flag("static", False)
     link = Link("stand_in", IDENTITY, () if static else (_STAND_IN,))
     return Part(include, name, (link,), (), lambda _: Frame(IDENTITY, 0), static, missing=(("", uri),))
@@ -150,6 +164,7 @@ def _read_model(model: Element, version: Version, reading: Reading, depth: int) 
         _is_static(model, nested),
         read_plugins(model.all("plugin"), _inherited_roles(model, nested, frames)),
         placement_frame=model.get("placement_frame"),
+        nesting=max((instance.part.nesting + 1 for instance in nested), default=0),
         missing=tuple(each for instance in nested for each in instance.missing),
     )
 
@@ -168,7 +183,8 @@ def _declare_frames(model: Element, nested: list[Instance], version: Version) ->
     first_link = len(links)
     for instance in nested:
         name = _frame_name(instance)
-        frames.add(name, instance.element, instance.pose, instance.relative_to, f"{name}::__model__")
+        own = instance.part.frame("__model__") or Frame(IDENTITY, WORLD)
+        frames.add(name, instance.element, instance.pose, instance.relative_to, shifted(own.link, first_link))
         frames.nest(name, instance.part, first_link, merged=instance.merged)
         first_link += len(instance.part.links)
     for frame in model.all("frame"):
@@ -195,7 +211,7 @@ def _flatten(instance: Instance, pose: Pose, links: list[Link], joints: list[Joi
         replace(
             joint,
             name=prefix + joint.name,
-            parent=WORLD if joint.parent == WORLD else joint.parent + first,
+            parent=shifted(joint.parent, first),
             child=joint.child + first,
             origin=compose(pose, Pose(joint.origin)).position,
             axis=rotated(pose, joint.axis),

@@ -11,7 +11,7 @@ from .parts import WORLD, compose, refuse_far
 from .plugins import Roles, read_plugins
 from .reading import Reading
 from .sdf_frames import FrameGraph, read_pose
-from .sdf_model import Instance, read_instance
+from .sdf_model import Instance, read_inline, read_instance
 from .sdf_state import apply_state
 from .text import quoted
 
@@ -88,9 +88,7 @@ def _population(population: Element, version: Version, reading: Reading) -> list
     step = distribution.find("step")
     dx, dy, _ = step.numbers(3) if step else (0.5, 0.5, 0.0)
     centre, relative_to = read_pose(population)
-    original = read_instance(population.need("model"), version, reading)
-    if original is None:
-        return []
+    original = read_inline(population.need("model"), version, reading)
     if original.pose != Pose():
         original.element.note("the <pose> of a population's model is ignored")
     offsets = [
@@ -98,8 +96,6 @@ def _population(population: Element, version: Version, reading: Reading) -> list
         for row in range(int(rows))
         for column in range(int(columns))
     ]
-    if centre.orientation != Pose().orientation:
-        population.note("a population's rotation turns its grid and its models alike")
     return [
         replace(original, name=f"{original.name}_clone_{index}", pose=compose(centre, offset), relative_to=relative_to)
         for index, offset in enumerate(offsets)

@@ -1,6 +1,7 @@
 """URDF robots."""
 
 import math
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -26,6 +27,8 @@ from .reading import Color, Reading, color_of, match_colors
 from .text import quoted
 
 _HELD_STILL = ("floating", "planar", "spherical")
+# Old versions of xacro left these in their output, as in the Husky that comes with PyBullet.
+_OPTENV = re.compile(r"\$\(optenv (\w+) ([^()]*)\)")
 
 
 def read_urdf(robot: Element, reading: Reading) -> Part:
@@ -94,6 +97,10 @@ def _origin(owner: Element) -> Pose:
         return IDENTITY
     if origin.text or not origin.attributes.keys() <= {"xyz", "rpy", "quat_xyzw"}:
         origin.note("all of an <origin> but its attributes xyz, rpy and quat_xyzw is ignored")
+    for key, value in origin.attributes.items():
+        if unexpanded := _OPTENV.fullmatch(value):
+            origin.note(f"$(optenv {unexpanded[1]}) was never expanded, and takes its default")
+            origin.attributes[key] = unexpanded[2]
     xyz, rpy = (origin.numbers(3, key) if origin.get(key) else (0.0, 0.0, 0.0) for key in ("xyz", "rpy"))
     if not origin.get("quat_xyzw"):
         return pose_of(xyz + rpy)
