@@ -20,7 +20,7 @@ def mypy() -> None:
 
 
 def imports() -> None:
-    _run("lint-imports", "--no-cache", python_path=sorted(SOURCES.glob("*/")))
+    _run("lint-imports", "--no-cache", "--no-logo", python_path=sorted(SOURCES.glob("*/")))
 
 
 def _run(*command: str, python_path: list[Path] | None = None) -> None:

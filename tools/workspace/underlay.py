@@ -39,7 +39,8 @@ class Sourced:
     def install(self, venv: Venv) -> None:
         # ROS 2's own Python dependencies are system packages.
         venv.create(system_site_packages=True)
-        venv.install(LOCKS / "sourced.txt")
+        # pip would settle for a system colcon or pytest of the pinned version, and those run on the system's Python.
+        venv.install(LOCKS / "sourced.txt", "--force-reinstall")
 
     def activated(self, venv: Venv, env: Mapping[str, str]) -> Environment:
         return venv.activated(env)

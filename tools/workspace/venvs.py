@@ -33,7 +33,7 @@ class Venv:
         run([python, "-m", "venv", *options, self.path], environment.without_ros())
         created.write("")
 
-    def install(self, lock: Path) -> None:
+    def install(self, lock: Path, *pip_options: str) -> None:
         """Install the pins of ``lock``, and uninstall what it pinned earlier but no longer does."""
         pins = lock.read_text()
         installed = Stamp(self.path, lock.name)
@@ -45,7 +45,7 @@ class Venv:
         if dropped := _names(previous or "") - _names(pins):
             self.pip("uninstall", "--yes", *sorted(dropped))
         installed.clear()
-        self.pip("install", "--no-deps", "--requirement", lock)
+        self.pip("install", "--no-deps", *pip_options, "--requirement", lock)
         installed.write(pins)
 
     def pip(self, *arguments: str | Path) -> None:
