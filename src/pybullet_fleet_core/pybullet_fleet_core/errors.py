@@ -35,6 +35,8 @@ class ErrorCode(IntEnum):
     CANCELED = 10
     PREEMPTED = 11
     RESTORED = 12
+    INTERNAL = 13
+    """For a front end to answer with when a request meets an exception that is no `FleetError`."""
 
 
 class FleetError(Exception):
