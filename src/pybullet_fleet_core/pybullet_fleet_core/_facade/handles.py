@@ -117,6 +117,15 @@ class SimObject:
         return {link.name: base * pose for link, pose in zip(links, self._local_link_poses(), strict=True)}
 
     @property
+    def fixed_links(self) -> dict[str, Pose]:
+        """The links that no joint can move, each with its pose in the object's frame."""
+        model, moving = self._engine.state.model_of(self._row), set[int]()
+        for joint in model.joints:
+            if joint.kind != "fixed" or joint.parent in moving:
+                moving.add(joint.child)
+        return {link.name: link.pose for index, link in enumerate(model.links) if index not in moving}
+
+    @property
     def shapes(self) -> list[Shape]:
         """The collision shapes of all links, for drawing, each posed in the object's frame as the joints are now."""
         links = zip(self._engine.state.model_of(self._row).links, self._local_link_poses(), strict=True)
