@@ -1,0 +1,3 @@
+# All robots, in the order of FleetPoses. Sent whenever the list changes.
+
+Robot[] robots
