@@ -112,6 +112,8 @@ def test_obj_as_exporters_write_it(tmp_path):
         ("m.stl", trimesh.creation.box().export(file_type="stl_ascii")[:-200], "cut short"),
         ("m.stl", "version https://git-lfs.example/spec/v1\n", "git lfs pull"),
         ("m.dae", COLLADA.replace("2 4 0", "nan 4 0"), "finite"),
+        ("m.dae", COLLADA.replace("0 0 6", "0 0 6,5"), "6,5"),
+        ("m.dae", COLLADA.replace("0 1 2 3", "0 1 2 3x"), "whole number"),
         ("m.dae", COLLADA.replace('"0.5"', '"0"'), "unit"),
         ("m.dae", COLLADA.replace('url="#g"', 'url="#none"', 1), "none"),
         ("m.glb", "glTF", "not a valid mesh"),

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ def read_collada(data: bytes, path: Path) -> Groups:
     metres = float(unit.get("meter", "1")) if unit is not None else 1.0
     if not 0 < metres < math.inf:
         raise ValueError(f"its unit is {metres} metres")
-    _refuse_nan_positions(root)
+    _refuse_bad_numbers(root)
     # pycollada stops at a broken material, and if told to go on it drops broken geometry too.
     for parent in list(root.iter()):
         parent[:] = [child for child in parent if child.tag.rpartition("}")[2] not in _LOOKS]
@@ -55,13 +56,19 @@ def read_collada(data: bytes, path: Path) -> Groups:
     return groups
 
 
-def _refuse_nan_positions(root: ElementTree.Element) -> None:
-    """pycollada would read them as zero."""
+def _refuse_bad_numbers(root: ElementTree.Element) -> None:
+    """pycollada reads NaN as zero, and with NumPy 1 it ends a list in silence at the first thing that is no number."""
     inputs = root.iterfind(".//{*}vertices/{*}input[@semantic='POSITION']")
-    sources = {each.get("source", "").lstrip("#") for each in inputs}
-    for source in root.iterfind(".//{*}mesh/{*}source"):
-        if source.get("id") in sources and "nan" in source.findtext("{*}float_array", "").lower():
-            raise ValueError("a vertex is not a finite number")
+    positions = {each.get("source", "").lstrip("#") for each in inputs}
+    sources = [source for source in root.iterfind(".//{*}mesh/{*}source") if source.get("id") in positions]
+    transforms = [f".//{{*}}node/{{*}}{tag}" for tag in ("matrix", "translate", "rotate", "scale")]
+    lists = [each for source in sources for each in source.iterfind("{*}float_array")]
+    for each in (*lists, *(each for path in transforms for each in root.iterfind(path))):
+        if not np.isfinite(np.array((each.text or "").split(), np.float64)).all():
+            raise ValueError("a vertex or a transform is not a finite number")
+    for each in (*root.iterfind(".//{*}p"), *root.iterfind(".//{*}vcount")):
+        if re.search(r"[^0-9\s-]", each.text or ""):
+            raise ValueError("an index is not a whole number")
 
 
 def _instances(nodes: list[Any], matrix: Floats) -> Iterator[tuple[str, Floats, Any]]:
