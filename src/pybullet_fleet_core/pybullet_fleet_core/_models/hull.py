@@ -36,7 +36,7 @@ def _corner_rows(points: Floats) -> list[int]:
     if along.shape[1] == 1:
         return sorted((int(along.argmin()), int(along.argmax())))
     try:
-        return sorted(ConvexHull(points if along.shape[1] == 3 else along).vertices.tolist())
+        return sorted(ConvexHull(points if along.shape[1] == 3 else along).vertices.ravel().tolist())
     except QhullError:
         # Points inside the hull cost time but do not change it.
         return list(range(len(points)))
