@@ -66,7 +66,8 @@ def quat_multiply(a: ArrayLike, b: ArrayLike) -> Floats:
 
 def quat_conjugate(quat: ArrayLike) -> Floats:
     """The inverse of a unit quaternion."""
-    return _array(quat, 4) * np.array([-1.0, -1.0, -1.0, 1.0])
+    x, y, z, w = _split(quat, 4)
+    return np.stack([-x, -y, -z, w], axis=-1)
 
 
 def quat_rotate_vector(quat: ArrayLike, vector: ArrayLike) -> Floats:
@@ -163,8 +164,8 @@ def quat_from_matrix(matrix: ArrayLike) -> Floats:
     candidates = np.stack(rows, axis=-1).reshape(*xx.shape, 4, 4)
     best = np.argmax(np.diagonal(candidates, axis1=-2, axis2=-1), axis=-1)
     q = np.take_along_axis(candidates, np.asarray(best)[..., None, None], axis=-2)[..., 0, :]
-    q = q / np.linalg.norm(q, axis=-1, keepdims=True)
-    return np.where(q[..., 3:] < 0, -q, q)
+    unit: Floats = q / np.copysign(np.linalg.norm(q, axis=-1, keepdims=True), q[..., 3:])
+    return unit
 
 
 def _finite(what: str, values: Iterable[Any], count: int) -> tuple[float, ...]:

@@ -29,7 +29,7 @@ def by_model(state: State, rows: Ints) -> Iterator[tuple[int, Ints]]:
 
 def joint_positions(state: State, rows: Ints) -> Floats:
     """Shape (rows, joints), for rows of one model."""
-    return state.joints.data[state.joints.indices(rows), 0].reshape(len(rows), -1)
+    return state.joints.data[:, 0].take(state.joints.indices(rows)).reshape(len(rows), -1)
 
 
 def _kit_bounds(parts: Parts, kits: int) -> Floats:

@@ -34,7 +34,7 @@ class Engine:
         self.system_code: dict[str, Callable[..., Any]] = {}
         self.run_system: Callable[[str], None] = lambda name: None
         # Replaced and never edited, so that a callback can subscribe or unsubscribe while they are being called.
-        self.step_callbacks: tuple[Callable[[], None], ...] = ()
+        self.step_callbacks: tuple[Callable[[], object], ...] = ()
         self.listeners: tuple[tuple[EventKind, Listener], ...] = ()
         self._stepping = threading.Lock()
         self._in_systems = False

@@ -15,7 +15,7 @@ def write_atomically(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(partial, path)
+        partial.replace(path)
     except (OSError, ValueError) as error:
         raise SnapshotError(f"Cannot write the snapshot {path}: {getattr(error, 'strerror', error)}.") from error
     finally:

@@ -17,7 +17,8 @@ from .table import COLUMNS, NEVER, STATIC, Column, Ints, Table
 
 def pair_keys(a: NDArray[Any], b: NDArray[Any]) -> Ints:
     """One number for each unordered pair of rows."""
-    return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+    keys: Ints = np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+    return keys
 
 
 def pair_rows(keys: Ints) -> tuple[Ints, Ints]:

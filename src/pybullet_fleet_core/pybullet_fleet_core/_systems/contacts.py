@@ -17,7 +17,7 @@ def named(state: State, keys: Ints) -> list[tuple[str, str]]:
 def _absent(keys: Ints, among: Ints) -> Ints:
     if not len(among):
         return keys
-    return keys[among.take(among.searchsorted(keys), mode="clip") != keys]
+    return keys.compress(among.take(among.searchsorted(keys), mode="clip") != keys)
 
 
 def _announce(state: State, kind: EventKind, keys: Ints) -> None:

@@ -56,5 +56,5 @@ def box_around(centre: Floats, half: Floats, *shifts: Floats) -> Floats:
 
 def within(a: Floats, b: Floats, gap: float) -> Flags:
     """Whether each box of `a` is no more than `gap` from its box of `b`, along every axis."""
-    near: Flags = ((a[:, :3] <= b[:, 3:] + gap) & (b[:, :3] <= a[:, 3:] + gap)).all(axis=1)
-    return near
+    near = (a[:, :3] <= b[:, 3:] + gap) & (b[:, :3] <= a[:, 3:] + gap)
+    return near[:, 0] & near[:, 1] & near[:, 2]

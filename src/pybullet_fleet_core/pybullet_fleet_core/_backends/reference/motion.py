@@ -117,7 +117,7 @@ def restrain_shift(state: State, plan: Plan, which: Ints, free: Floats) -> None:
     """Slow some of the plans so that each robot can stop within `free` metres, or else brakes as hard as it may."""
     rows, shift = plan.row[which], plan.shift[which]
     velocity, accel = state.table.velocity[rows], state.table.limits[rows, 1]
-    direction = unit(np.where(velocity.any(axis=1)[:, None], velocity, shift))
+    direction = unit(np.where((norm(velocity) > 0)[:, None], velocity, shift))
     left = np.where(dot(direction, shift) > 0, free, 0.0)
     speed, stride = _progress(norm(velocity), norm(plan.velocity[which]), left, accel, state.settings.timestep)
     plan.shift[which], plan.velocity[which] = direction * stride[:, None], direction * speed[:, None]
