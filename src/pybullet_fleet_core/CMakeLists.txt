@@ -21,10 +21,6 @@ execute_process(
 find_package(pybind11 CONFIG REQUIRED HINTS "${pip_pybind11}")
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernel/*.cpp)
-if(NOT kernel_sources) # PLACEHOLDER
-  set(kernel_sources "${CMAKE_BINARY_DIR}/empty.cpp") # PLACEHOLDER
-  file(CONFIGURE OUTPUT empty.cpp CONTENT "#include <pybind11/numpy.h>\nPYBIND11_MODULE(_kernel, m) { (void)m; }\n") # PLACEHOLDER
-endif() # PLACEHOLDER
 pybind11_add_module(_kernel NO_EXTRAS ${kernel_sources})
 set_target_properties(_kernel PROPERTIES CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF)
 target_link_libraries(_kernel PRIVATE Threads::Threads)

@@ -68,6 +68,14 @@ def test_a_missing_tool_gets_a_plain_message(checkout, variable, message):
     assert "Traceback" not in result.stderr
 
 
+def test_a_path_with_a_space_is_refused_before_any_set_up(checkout):
+    moved = checkout.rename(checkout.with_name("my robots"))
+    result = call("true", program=moved / "tools/with-ros")
+    assert result.returncode == 1
+    assert f"Move the checkout: {moved}" in result.stderr
+    assert not (moved / ".workspace").exists()
+
+
 @pytest.mark.long
 def test_set_up_survives_being_killed_called_twice_at_once_and_moved(checkout, plain_shell):
     probe = ["python", "-c", "import rclpy.node, tf2_msgs.msg; print('ready')"]

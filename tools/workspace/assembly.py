@@ -1,6 +1,6 @@
 """The workspace, bottom to top: ROS 2, stand-ins for the interface packages that it lacks, our packages."""
 
-from workspace import environment, stand_ins, underlay
+from workspace import environment, preflight, stand_ins, underlay
 from workspace.environment import Environment
 from workspace.folders import claimed
 from workspace.overlay import Overlay
@@ -20,6 +20,7 @@ class Workspace:
 
     def install(self, *more_locks: str) -> None:
         """Set up the Python environment, with ROS 2 in it if none is sourced."""
+        preflight.require_plain_path()
         with claimed(self.folder, self.ros.origin, self.ros.check):
             self.ros.install(self.venv)
             for lock in more_locks:

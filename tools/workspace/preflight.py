@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import platform
+import re
 import shlex
 import shutil
 import sys
@@ -10,6 +11,7 @@ import sysconfig
 from pathlib import Path
 
 from workspace.console import WorkspaceError
+from workspace.paths import ROOT
 
 _PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
 
@@ -27,6 +29,14 @@ def require_build_tools() -> None:
         missing.append(f"Python's venv module (apt install {_PYTHON}-venv)")
     if missing:
         raise WorkspaceError("This machine lacks" + "".join(f"\n  - {item}" for item in missing))
+
+
+def require_plain_path() -> None:
+    """Raise if the checkout lies where colcon's set-up scripts and search paths would fail, some of them silently."""
+    if re.search(r"[\s:;]", str(ROOT)):
+        raise WorkspaceError(
+            f"ROS 2's build tools do not work in a path with a space, colon or semicolon. Move the checkout: {ROOT}"
+        )
 
 
 def require_wheel_platform() -> None:
