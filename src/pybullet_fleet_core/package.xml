@@ -21,6 +21,7 @@
   <test_depend>python3-pybullet-pip</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-yourdfpy-pip</test_depend>
+  <test_depend>xacro</test_depend>
 
   <export>
     <build_type>ament_cmake</build_type>

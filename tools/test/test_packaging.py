@@ -16,5 +16,11 @@ def test_pip_and_all_packages_state_one_version():
     assert versions == {tomllib.loads((CORE / "pyproject.toml").read_text())["project"]["version"]}
 
 
+def test_the_extra_all_brings_every_optional_part():
+    extras = tomllib.loads((CORE / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    parts = [needs for name, needs in extras.items() if name not in ("all", "test")]
+    assert set(extras["all"]) == set().union(*parts)
+
+
 def test_the_wheel_carries_the_project_s_licence():
     assert (CORE / "LICENSE").read_text() == (ROOT / "LICENSE").read_text()

@@ -42,7 +42,9 @@ def git_install() -> None:
     with tempfile.TemporaryDirectory() as folder:
         venv = Venv(Path(folder, "venv"))
         venv.create()
-        venv.pip("install", f"pybullet-fleet-core[all] @ git+{ROOT.as_uri()}#subdirectory={CORE.relative_to(ROOT)}")
+        # Older releases of pip refuse a URL without a host.
+        url = f"git+file://localhost{ROOT}#subdirectory={CORE.relative_to(ROOT)}"
+        venv.pip("install", f"pybullet-fleet-core[all] @ {url}")
         env = venv.activated(environment.without_ros())
         run(["python", ROOT / "tools" / "first_run.py"], env, cwd=Path(folder))
 
