@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "interrupts.hpp"
 #include "stepper.hpp"
 
 namespace py = pybind11;
@@ -157,4 +158,8 @@ PYBIND11_MODULE(_kernel, module) {
       .def(py::init<double, double, bool, int>())
       .def("move", &fleet::Kernel::move)
       .def("collide", &fleet::Kernel::collide);
+  module.def("call_uninterrupted", [](const py::function& work) {
+    const fleet::DeferredInterrupt deferred;
+    work();
+  });
 }

@@ -1,7 +1,10 @@
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+def call_uninterrupted(work: Callable[[], object], /) -> None: ...
 
 class Kernel:
     def __init__(self, timestep: float, margin: float, stop: bool, threads: int) -> None: ...

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from .._backends import make_backend
+from .._backends.interrupts import uninterrupted
 from .._state.records import ActionStatus, EventKind, Move
 from .._state.state import State
 from .._state.timers import Timers
@@ -53,6 +54,7 @@ class Engine:
             if not count:
                 self._apply_inbox()
         finally:
+            self._in_systems = self._delivering = False
             self._stepping.release()
         if self._errors:
             self._raise_held_back()
@@ -64,14 +66,16 @@ class Engine:
         if self.state.systems:
             self._run_systems()
             self.timers.lap("systems")
-        step(self.state, self.backend, self.timers)
-        self.timers.steps += 1
+        uninterrupted(self._built_in_stages)
         if self.step_callbacks or self.state.events.pending:
             self._deliver()
             for callback in self.step_callbacks:
                 self._call(callback)
             self._deliver()
             self.timers.lap("callbacks")
+
+    def _built_in_stages(self) -> None:
+        step(self.state, self.backend, self.timers)
 
     def _apply_inbox(self) -> None:
         # Only what is there now, so that a busy producer cannot hold up the step.

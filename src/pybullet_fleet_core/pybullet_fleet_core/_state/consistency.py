@@ -9,6 +9,9 @@ from .records import ActionStatus
 from .state import State, pair_rows
 from .table import COLUMNS, DIFFERENTIAL, FOLLOW_PATH, FOLLOW_TWIST, NEVER, NO_DRIVE, SOLID
 
+# Far beyond any state that can be reached, and far below where products overflow.
+_HUGE = 1e30
+
 
 def _require(holds: object, what: str) -> None:
     if not holds:
@@ -28,7 +31,7 @@ def _check_model(model: Model) -> None:
 def check_consistency(state: State) -> None:
     """Raise a `ValueError` unless `state` can be stepped."""
     settings, table, rows = state.settings, state.table, state.count
-    _require(0 < settings.timestep < math.inf and 0 <= settings.collision_margin < math.inf, "settings")
+    _require(1 / _HUGE < settings.timestep < _HUGE and 0 <= settings.collision_margin < _HUGE, "settings")
     _require(settings.collision_interval >= 1 and settings.blocked_timeout > 0, "settings")
     _require(settings.collision_response in ("stop", "report"), "settings")
     counters = (state.tick, state.next_action_id, state.collision_count, *state.name_counters.values())
@@ -44,14 +47,14 @@ def check_consistency(state: State) -> None:
         _require((state.joints.count[table.model == key] == len(model.movable_joints)).all(), "joints")
 
     numbers = [*(getattr(table, name) for name in COLUMNS), state.waypoints.data, state.joints.data]
-    _require(all(np.isfinite(array).all() for array in numbers) and (table.limits > 0).all(), "numbers")
-    for values, low, high in (
+    _require(all((np.abs(array) < _HUGE).all() for array in numbers) and (table.limits > 1 / _HUGE).all(), "numbers")
+    for codes, low, high in (
         (table.drive, 0, DIFFERENTIAL),
         (table.control, 0, FOLLOW_TWIST),
         (table.collision_mode, 0, SOLID),
         (table.blocker, -1, rows - 1),
     ):
-        _require(((values >= low) & (values <= high)).all(), "components")
+        _require(((codes >= low) & (codes <= high)).all(), "components")
     for keys in (state.contacts, state.gathered):
         _require(keys.dtype == np.int64 and (np.diff(keys) > 0).all(), "contacts")
         _require(all(live[side].all() for side in pair_rows(keys)), "contacts")
@@ -60,6 +63,9 @@ def check_consistency(state: State) -> None:
     _require(sorted(running) == np.flatnonzero(table.control == FOLLOW_PATH).tolist(), "actions")
     _require(all(0 <= row < rows and table.drive[row] != NO_DRIVE for row in state.queues), "actions")
     for move in (move for queue in state.queues.values() for move in queue):
-        _require(move.path and math.isfinite(sum(map(sum, move.path)) + (move.final_yaw or 0.0)), "actions")
+        values = [*(value for point in move.path for value in point), 0.0 if move.final_yaw is None else move.final_yaw]
+        limits = [value for value in (move.max_speed, move.blocked_timeout) if value is not None]
+        _require(move.path and all(abs(value) < _HUGE for value in values), "actions")
+        _require(move.reverse in (None, False, True) and all(0 < value < _HUGE for value in limits), "actions")
     for system in state.systems.values():
         _require(isinstance(system.state, dict) and (table.drive[system.rows] != NO_DRIVE).all(), "systems")

@@ -19,3 +19,4 @@ def step(state: State, backend: SimBackend, timers: Timers) -> None:
         timers.lap("actions")
     contacts.report(state, touching)
     timers.lap("contacts")
+    timers.steps += 1

@@ -1,0 +1,146 @@
+"""Scenes and measurements that several test files share."""
+
+import numpy as np
+
+from pybullet_fleet_core import MoveAction, Pose, Simulation
+
+# Two links of 1 m, in the plane 0.5 m above the base, and a slider on the tip.
+ARM = """
+<robot name="arm">
+  <link name="base"><collision><origin xyz="0 0 0.2"/><geometry><box size="0.2 0.2 0.4"/></geometry></collision></link>
+  <link name="upper"><collision><origin xyz="0.5 0 0"/><geometry><box size="1 0.1 0.1"/></geometry></collision></link>
+  <link name="fore"><collision><origin xyz="0.5 0 0"/><geometry><box size="1 0.1 0.1"/></geometry></collision></link>
+  <link name="finger"/>
+  <link name="thumb"/>
+  <joint name="shoulder" type="revolute">
+    <parent link="base"/><child link="upper"/><origin xyz="0 0 0.5"/><axis xyz="0 0 1"/>
+    <limit lower="-3" upper="3" velocity="0.5" effort="1"/>
+  </joint>
+  <joint name="elbow" type="revolute">
+    <parent link="upper"/><child link="fore"/><origin xyz="1 0 0"/><axis xyz="0 0 1"/>
+    <limit lower="-2" upper="2" velocity="4" effort="1"/>
+  </joint>
+  <joint name="grip" type="prismatic">
+    <parent link="fore"/><child link="finger"/><origin xyz="1 0 0"/><axis xyz="0 1 0"/>
+    <limit lower="0" upper="0.1" velocity="0.2" effort="1"/>
+  </joint>
+  <joint name="grip_back" type="prismatic">
+    <parent link="fore"/><child link="thumb"/><origin xyz="1 0 0"/><axis xyz="0 1 0"/>
+    <limit lower="-0.1" upper="0" velocity="0.2" effort="1"/><mimic joint="grip" multiplier="-1"/>
+  </joint>
+</robot>
+"""
+
+
+def urdf(*shapes, name="thing"):
+    """A one-link robot from pairs of an origin and a geometry element."""
+    collisions = "".join(
+        f'<collision><origin xyz="{origin}"/><geometry>{geometry}</geometry></collision>' for origin, geometry in shapes
+    )
+    return f'<robot name="{name}"><link name="base">{collisions}</link></robot>'
+
+
+DISC = urdf(("0 0 0", '<cylinder radius="0.2" length="0.2"/>'), name="disc")
+CART = urdf(("0 0 0", '<box size="0.6 0.4 0.2"/>'), ("0.3 0 0.1", '<sphere radius="0.1"/>'), name="cart")
+
+
+def at(x, y, z=0.1, yaw=0.0):
+    return Pose.from_xyz(x, y, z, yaw)
+
+
+def robot(sim, name, pose, model="cube", **options):
+    options = {"max_speed": 2.0, "max_accel": 1.0, **options}
+    return sim.spawn(model, [pose], names=[name], **options)[0]
+
+
+def go(agent, *poses, **options):
+    return agent.add_action(MoveAction(poses, **{"use_final_heading": False, **options}))
+
+
+def run(sim, *moves, limit=3000, watch=()):
+    """Step until the moves have ended. Returns x, y, z and yaw of each watched object at each tick."""
+    track = []
+    for _ in range(limit):
+        track.append([(*item.pose.position, item.pose.yaw) for item in watch])
+        if all(move.done for move in moves):
+            return np.array(track)
+        sim.step()
+    raise AssertionError(f"Still open after {limit} steps: {moves}")
+
+
+def record(sim, steps, agent):
+    """x, y, z and yaw before the first step and after each."""
+    track = [(*agent.pose.position, agent.pose.yaw)]
+    for _ in range(steps):
+        sim.step()
+        track.append((*agent.pose.position, agent.pose.yaw))
+    return np.array(track)
+
+
+def peaks(track, timestep):
+    """The largest speed, acceleration, angular speed and angular acceleration, from poses alone."""
+    velocity = np.diff(track[:, :3], axis=0) / timestep
+    rate = np.diff(np.unwrap(track[:, 3])) / timestep
+    accel = np.linalg.norm(np.diff(velocity, axis=0), axis=1) / timestep
+    return (
+        np.linalg.norm(velocity, axis=1).max(),
+        accel.max(),
+        np.abs(rate).max(),
+        np.abs(np.diff(rate)).max() / timestep,
+    )
+
+
+def events_of(sim, kind):
+    seen = []
+    sim.on_event(kind, seen.append)
+    return seen
+
+
+def write_walls(path, *walls):
+    """One concave mesh of upright sheets 2 m high, each given as x0, y0, x1, y1."""
+    lines = []
+    for index, (x0, y0, x1, y1) in enumerate(walls):
+        lines += [f"v {x0} {y0} 0", f"v {x1} {y1} 0", f"v {x1} {y1} 2", f"v {x0} {y0} 2"]
+        first = 4 * index + 1
+        lines += [f"f {first} {first + 1} {first + 2}", f"f {first} {first + 2} {first + 3}"]
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def random_scene(seed, robots=24, side=9.0, **settings):
+    """Robots of every shape and drive among obstacles, with paths, velocity commands and moving joints."""
+    random = np.random.default_rng(seed)
+    sim = Simulation(**{"blocked_timeout": 2.0, **settings})
+
+    def somewhere(z=0.1):
+        return at(*random.uniform(0, side, 2), z, random.uniform(-np.pi, np.pi))
+
+    for shape, size in [("box", (1, 0.2, 1)), ("cylinder", (0.4, 0.4, 1)), ("capsule", (0.3, 0.3, 1)), ("sphere", 0.5)]:
+        sim.add_object(shape, somewhere(0.3), size=size)
+    sim.add_object("ellipsoid", somewhere(0.2), size=(0.8, 0.3, 0.5), collision_mode="3d")
+    sim.add_object("box", at(side / 2, side / 2, -0.05), size=(3 * side, 3 * side, 0.1), name="floor")
+    arm = robot(sim, "arm", somewhere(0.0), ARM)
+    arm.set_joint_targets({"shoulder": random.uniform(-3, 3), "elbow": random.uniform(-2, 2), "grip": 0.1})
+    for index in range(robots):
+        drive = ("omni", "differential")[random.integers(2)]
+        agent = robot(
+            sim,
+            f"robot_{index}",
+            somewhere(),
+            ("cube", DISC, CART)[index % 3],
+            drive=drive,
+            max_speed=random.uniform(0.5, 2),
+            max_accel=random.uniform(0.5, 3),
+            auto_reverse=bool(random.integers(2)),
+            collision_mode="2d" if index % 5 == 4 else "3d",
+        )
+        if index % 4 == 3:
+            sideways = random.uniform(-1, 1) * (drive == "omni")
+            agent.set_velocity(
+                (random.uniform(-1, 2), sideways, 0), random.uniform(-1, 1), timeout=random.uniform(1, 6)
+            )
+        elif index % 8 != 6:
+            height = 0.1 + random.uniform(0, 0.6) * (drive == "omni" and index % 2)
+            for _ in range(2):
+                go(agent, somewhere(height), somewhere(), use_final_heading=bool(random.integers(2)))
+    return sim
