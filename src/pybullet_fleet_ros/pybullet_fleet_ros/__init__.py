@@ -1,0 +1,1 @@
+"""The ROS 2 node of the fleet simulator: small bridges between ROS and `pybullet_fleet_core`."""

@@ -1,0 +1,39 @@
+"""One bridge for each concern. To add one, derive from `Bridge` and list it here."""
+
+from .base import Bridge
+from .clock import ClockBridge
+from .collision_markers import CollisionMarkersBridge
+from .collisions import CollisionsBridge
+from .diagnostics import DiagnosticsBridge
+from .joint_states import JointStatesBridge
+from .markers import MarkersBridge
+from .move_action import MoveActionBridge
+from .move_many import MoveManyBridge
+from .pause import PauseBridge
+from .poses import PosesBridge
+from .robots import RobotsBridge
+from .snapshots import SnapshotsBridge
+from .spawning import SpawningBridge
+from .static_tf import StaticTfBridge
+from .tf import TfBridge
+
+__all__ = ["BRIDGES", "Bridge"]
+
+# The clock is first, so that stamps do not run ahead of it. Results are after the state that they speak of.
+BRIDGES: tuple[type[Bridge], ...] = (
+    ClockBridge,
+    TfBridge,
+    PosesBridge,
+    JointStatesBridge,
+    CollisionsBridge,
+    StaticTfBridge,
+    MarkersBridge,
+    CollisionMarkersBridge,
+    MoveActionBridge,
+    MoveManyBridge,
+    RobotsBridge,
+    DiagnosticsBridge,
+    SpawningBridge,
+    SnapshotsBridge,
+    PauseBridge,
+)

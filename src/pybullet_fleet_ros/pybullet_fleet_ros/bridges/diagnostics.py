@@ -1,0 +1,93 @@
+"""``/diagnostics``: whether the simulation keeps up, where its time goes, and what the world lacks."""
+
+import time
+from collections.abc import Mapping
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from std_msgs.msg import Header
+
+from ..context import Context
+from ..outlets import StateOutlet
+from .base import Bridge
+
+_KEEPING_UP = 0.9
+"""The share of the requested real-time factor below which the simulation counts as behind."""
+_WINDOW = 1.0
+"""The least wall seconds over which speed is measured."""
+
+
+class DiagnosticsBridge(Bridge):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._outlet = StateOutlet(context.node, DiagnosticArray, "/diagnostics")
+        self._begin_window(time.monotonic())
+        self._factor = 0.0
+        self._behind = False
+        self._stage_ms: dict[str, float] = {}
+
+    def _begin_window(self, now: float) -> None:
+        self._since, self._profile, self._pace = now, self.context.sim.profile(), self._requested_pace()
+        self._steady = True
+
+    def _requested_pace(self) -> float:
+        return 0.0 if self.context.pacer.paused else self.context.parameters.real_time_factor
+
+    def update(self, now: float) -> None:
+        self._steady &= self._requested_pace() == self._pace
+        if now - self._since >= _WINDOW:
+            self._measure(now)
+        if self._outlet.due(now, self.context.parameters.diagnostics_rate, self.context.version):
+            header = Header(stamp=self.context.clock.stamp)
+            self._outlet.publish(DiagnosticArray(header=header, status=[self._simulation(), self._world()]))
+
+    def _measure(self, now: float) -> None:
+        sim, before, elapsed = self.context.sim, self._profile, now - self._since
+        after = sim.profile()
+        steps = max(after.steps - before.steps, 0)
+        self._factor = steps * sim.timestep / elapsed
+        # One step more, since a window can end just before one is due.
+        self._behind = self._steady and (steps + 1) * sim.timestep / elapsed < _KEEPING_UP * self._pace
+        if steps:
+            self._stage_ms = {
+                stage: 1000 * (seconds - before.seconds.get(stage, 0.0)) / steps
+                for stage, seconds in after.seconds.items()
+            }
+        self._begin_window(now)
+
+    def _simulation(self) -> DiagnosticStatus:
+        context, sim = self.context, self.context.sim
+        paused, requested = context.pacer.paused, context.parameters.real_time_factor
+        values = {
+            "paused": str(paused).lower(),
+            "tick": sim.tick,
+            "timestep": sim.timestep,
+            "backend": sim.backend,
+            "real_time_factor": f"{self._factor:.3f}",
+            "requested_real_time_factor": requested,
+            "robots": len(context.roster.fleet.group),
+            "open_moves": len(context.moves),
+            "collisions": sim.collision_count,
+            "step_ms": f"{sum(self._stage_ms.values()):.4f}",
+            **{f"step_ms.{stage}": f"{ms:.4f}" for stage, ms in self._stage_ms.items()},
+        }
+        if self._behind and self._steady:
+            message = f"Behind: the real-time factor is {self._factor:.3g}, not {requested:g}"
+            return self._status("simulation", DiagnosticStatus.WARN, message, values)
+        return self._status("simulation", DiagnosticStatus.OK, "Paused" if paused else "Running", values)
+
+    def _world(self) -> DiagnosticStatus:
+        missing = self.context.sim.missing_models
+        values = {"world": self.context.parameters.world, "missing_models": ", ".join(sorted(set(missing)))}
+        if missing:
+            return self._status("world", DiagnosticStatus.WARN, f"Included models not found: {len(missing)}", values)
+        return self._status("world", DiagnosticStatus.OK, "Complete", values)
+
+    def _status(self, part: str, level: bytes, message: str, values: Mapping[str, object]) -> DiagnosticStatus:
+        node = self.context.node
+        return DiagnosticStatus(
+            level=level,
+            name=f"{node.get_name()}: {part}",
+            message=message,
+            hardware_id=node.get_fully_qualified_name(),
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )

@@ -1,0 +1,21 @@
+"""``fleet/pause`` and ``fleet/resume``"""
+
+from functools import partial
+
+from std_srvs.srv import Trigger
+
+from .. import qos
+from ..context import Context
+from .base import Bridge
+
+
+class PauseBridge(Bridge):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        for name, paused in (("fleet/pause", True), ("fleet/resume", False)):
+            context.node.create_service(Trigger, name, partial(self._set, paused), qos_profile=qos.REQUESTS)
+
+    def _set(self, paused: bool, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self.context.pacer.paused = paused
+        seconds = self.context.clock.nanoseconds / 1e9
+        return Trigger.Response(success=True, message=f"{'Paused' if paused else 'Running'} at {seconds:.3f} s.")

@@ -1,0 +1,30 @@
+"""What the bridges share."""
+
+from rclpy.node import Node
+
+from pybullet_fleet_core import Simulation
+
+from .clock import SimClock
+from .endpoints import Endpoints
+from .moves import OpenMoves
+from .pacer import Pacer
+from .parameters import Parameters
+from .roster import Fleet, Roster
+
+
+class Context:
+    """The node, the simulation, and the little that ROS needs to keep about it."""
+
+    def __init__(self, node: Node, sim: Simulation, parameters: Parameters) -> None:
+        self.node, self.sim, self.parameters = node, sim, parameters
+        self.clock = SimClock(sim)
+        self.roster = Roster(sim)
+        self.endpoints = Endpoints(self.roster, parameters)
+        self.moves = OpenMoves(sim)
+        self.pacer = Pacer()
+        self.pacer.paused = parameters.start_paused
+
+    @property
+    def version(self) -> tuple[int, Fleet]:
+        """Differs after each step, spawn, removal and restore."""
+        return self.clock.nanoseconds, self.roster.fleet

@@ -1,0 +1,110 @@
+"""The node: a simulation, its bridges, and the loop that runs them."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rclpy.node import Node
+
+from pybullet_fleet_core import ErrorCode, SimObject, Simulation
+
+from .bridges import BRIDGES, Bridge
+from .context import Context
+from .executor import Dispatcher
+from .logs import warnings_logged
+from .parameters import Parameters, declare_parameters
+
+# All in seconds of wall time.
+_POLL = 0.01
+"""How often requests are looked for when steps leave no time to wait for them. A look costs as much as a few steps."""
+_BURST = 0.02
+"""How long a flood of requests may hold up a step, unless steps take longer themselves."""
+_LONGEST_WAIT = 0.02
+"""Bounds the delay of throttled messages, of submitted commands and of the reaction to a signal."""
+_FAREWELL = 0.2
+"""For the last results to reach their clients."""
+
+
+class FleetNode:
+    """A simulation on ROS 2. Call `run`, and then `close`.
+
+    Args:
+        bridges: What to connect. Add your own to `BRIDGES`.
+        options: Passed to `rclpy.node.Node`, such as ``context`` and ``parameter_overrides``.
+
+    Raises:
+        FleetError: A parameter is wrong, or the world cannot be loaded.
+    """
+
+    NAME = "fleet_node"
+
+    def __init__(self, bridges: Sequence[type[Bridge]] = BRIDGES, **options: Any) -> None:
+        self.node = Node(self.NAME, **options)
+        try:
+            parameters = declare_parameters(self.node)
+            with warnings_logged(self.node):
+                self.sim = _simulation(parameters)
+        except BaseException:
+            self.node.destroy_node()
+            raise
+        self.context = Context(self.node, self.sim, parameters)
+        self._dispatcher = Dispatcher(self.node)
+        self._bridges = [bridge(self.context) for bridge in bridges]
+        self._next_poll = 0.0
+        self.node.get_logger().info(
+            f"Ready{', and paused' if parameters.start_paused else ''}: {len(self.sim.objects)} objects, "
+            f"{len(self.sim.robots)} of them robots, on the {self.sim.backend} backend."
+        )
+
+    def run(self, until: Callable[[], bool]) -> None:
+        """Step, publish and answer requests until `until`, which is asked between any two steps, returns true."""
+        while not until():
+            start = time.monotonic()
+            wait = self._step_if_due(start)
+            for bridge in self._bridges:
+                bridge.update(start)
+            self._serve(start, wait)
+
+    def _step_if_due(self, now: float) -> float:
+        """Returns the wall seconds that are free until the next step."""
+        context = self.context
+        if context.clock.exhausted and not context.pacer.paused:
+            self.node.get_logger().error("Paused: simulation time has reached the largest stamp that ROS can hold.")
+            context.pacer.paused = True
+        factor = context.parameters.real_time_factor
+        wait = context.pacer.wait(now, self.sim.timestep / factor if factor else 0.0)
+        self.sim.step(0 if wait else 1)
+        return wait
+
+    def _serve(self, start: float, wait: float) -> None:
+        now = time.monotonic()
+        busy = now - start
+        if wait - busy > 0 or now >= self._next_poll:
+            self._dispatcher.serve(min(wait - busy, _LONGEST_WAIT), max(busy, _BURST))
+            self._next_poll = time.monotonic() + _POLL
+
+    def close(self) -> None:
+        """End the open moves, send what is left to send, and destroy the node."""
+        self.context.moves.end_all(ErrorCode.CANCELED, "The simulator is shutting down.")
+        for bridge in self._bridges:
+            bridge.close()
+        deadline = time.monotonic() + _FAREWELL
+        while (left := deadline - time.monotonic()) > 0:
+            self._dispatcher.serve(left, _FAREWELL)
+        self._dispatcher.close()
+        self.node.destroy_node()
+
+
+def _simulation(parameters: Parameters) -> Simulation:
+    sim = Simulation(
+        timestep=parameters.timestep,
+        backend=parameters.backend,
+        collision_response=parameters.collision_response,
+        threads=parameters.threads,
+        seed=parameters.seed,
+        collision_margin=parameters.collision_margin,
+        blocked_timeout=parameters.blocked_timeout or None,
+    )
+    if parameters.world:
+        SimObject.from_sdf(parameters.world, sim, resource_paths=parameters.resource_paths)
+    return sim

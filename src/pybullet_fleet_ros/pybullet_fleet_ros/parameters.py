@@ -1,0 +1,120 @@
+"""The node's parameters. `Parameters` is the one table of their names, defaults and descriptions."""
+
+import dataclasses
+import math
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from pybullet_fleet_core.errors import InvalidValueError
+
+_FRAME = re.compile(r"[A-Za-z0-9_.-]+(/[A-Za-z0-9_.-]+)*")
+
+
+def _at_start(default: Any, description: str) -> Any:
+    return field(default=default, metadata={"description": description, "live": False})
+
+
+def _live(default: Any, description: str) -> Any:
+    return field(default=default, metadata={"description": description, "live": True})
+
+
+def _rate(default: float, what: str) -> Any:
+    return _live(default, f"The most {what} per second of wall time. 0: after every step.")
+
+
+@dataclass
+class Parameters:
+    """The current values. Those that can be set while the node runs change in place."""
+
+    world: str = _at_start("", "An SDF or URDF file, or the name of a built-in world. Empty: start with nothing.")
+    resource_paths: tuple[str, ...] = _at_start((), "Folders that hold models, for the world and for spawn requests.")
+    snapshot_dir: str = _at_start("", "The folder of the snapshots. Empty: pybullet_fleet/snapshots in ROS_HOME.")
+    timestep: float = _at_start(0.05, "Seconds of simulation time in one step.")
+    real_time_factor: float = _live(1.0, "Seconds of simulation time per second of wall time. 0: as fast as it can.")
+    start_paused: bool = _at_start(False, "Whether to wait for a call of fleet/resume before the first step.")
+    backend: str = _at_start("native", "native for the C++ kernel, or numpy for its reference.")
+    threads: int = _at_start(1, "How many threads the native backend may use.")
+    seed: int = _at_start(0, "The seed of the simulation's random stream.")
+    collision_response: str = _at_start("stop", "stop: robots brake for obstacles. report: they drive through them.")
+    collision_margin: float = _at_start(0.0, "Objects this close, in metres, count as touching.")
+    blocked_timeout: float = _at_start(30.0, "Simulated seconds spent blocked after which a move fails. 0: never.")
+    world_frame: str = _at_start("map", "The frame of all poses.")
+    root_frame: str = _at_start("world", "A frame above the world frame, and identical to it. Empty: none.")
+    small_fleet: int = _at_start(20, "While there are at most this many robots, each gets endpoints of its own.")
+    robot_endpoints: tuple[str, ...] = _live((), "Names or glob patterns of robots that get endpoints in any fleet.")
+    clock_rate: float = _rate(1000.0, "messages on /clock")
+    tf_rate: float = _rate(50.0, "messages on /tf")
+    pose_rate: float = _rate(50.0, "messages on fleet/poses")
+    joint_state_rate: float = _rate(50.0, "messages on fleet/joint_states")
+    marker_rate: float = _rate(10.0, "messages on each marker topic")
+    feedback_rate: float = _rate(5.0, "feedback messages for each goal")
+    diagnostics_rate: float = _rate(1.0, "messages on /diagnostics")
+
+
+_FIELDS = {entry.name: entry for entry in dataclasses.fields(Parameters)}
+_EXPECTED = {
+    bool: "true or false",
+    int: "a whole number of at least 0",
+    float: "a finite number of at least 0",
+    str: "text",
+    tuple: "a list of text",
+}
+
+
+def declare_parameters(node: Node) -> Parameters:
+    """Declare them all on `node`. A bad value raises an `InvalidValueError` that names its parameter."""
+    parameters = Parameters()
+    for name, entry in _FIELDS.items():
+        descriptor = ParameterDescriptor(
+            description=entry.metadata["description"],
+            additional_constraints=_EXPECTED[type(entry.default)],
+            read_only=not entry.metadata["live"],
+            # With a fixed type, rclpy refuses 50 where 50.0 is expected.
+            dynamic_typing=True,
+        )
+        default = list(entry.default) if isinstance(entry.default, tuple) else entry.default
+        given = node.declare_parameter(name, default, descriptor).value
+        # An empty list in a parameters file arrives as no value.
+        setattr(parameters, name, _checked(name, [] if given is None else given))
+
+    def check(changes: Sequence[Parameter]) -> SetParametersResult:
+        try:
+            _values(changes)
+        except InvalidValueError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    node.add_on_set_parameters_callback(check)
+    node.add_post_set_parameters_callback(lambda changes: vars(parameters).update(_values(changes)))
+    return parameters
+
+
+def _values(changes: Sequence[Parameter]) -> dict[str, Any]:
+    return {change.name: _checked(change.name, change.value) for change in changes if change.name in _FIELDS}
+
+
+def _checked(name: str, value: Any) -> Any:
+    kind = type(_FIELDS[name].default)
+    if kind is tuple:
+        # A launch argument is one string, so a list may be written as in PATH.
+        separator = os.pathsep if name == "resource_paths" else ","
+        items = value.split(separator) if isinstance(value, str) else value
+        if isinstance(items, list | tuple) and all(isinstance(item, str) for item in items):
+            return tuple(item for item in items if item)
+    elif kind in (int, float):
+        if type(value) in (int, float) and 0 <= value < math.inf and (kind is float or value == int(value)):
+            return kind(value)
+    elif name == "world_frame" or (name == "root_frame" and value != ""):
+        if isinstance(value, str) and _FRAME.fullmatch(value):
+            return value
+        raise InvalidValueError(f"The parameter {name} must be a frame id such as map or site/map, got {value!r}.")
+    elif type(value) is kind:
+        return value
+    raise InvalidValueError(f"The parameter {name} must be {_EXPECTED[kind]}, got {value!r}.")
