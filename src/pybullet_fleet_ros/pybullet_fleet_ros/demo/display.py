@@ -1,0 +1,55 @@
+"""What the demo prints."""
+
+import shutil
+import sys
+from collections import Counter
+
+from .dispatch import Dispatch
+
+_BAR = 16
+
+
+class StatusLine:
+    """One line that is rewritten on a terminal. Elsewhere a line is added now and then."""
+
+    def __init__(self) -> None:
+        self._live = sys.stdout.isatty()
+        self._next = 0.0
+
+    def show(self, dispatch: Dispatch, elapsed: float) -> None:
+        if elapsed < self._next:
+            return
+        self._next = elapsed + (0.2 if self._live else 5.0)
+        filled = _BAR * dispatch.succeeded // dispatch.planned
+        line = (
+            f"{elapsed:3.0f} s [{'#' * filled:.<{_BAR}}] {dispatch.succeeded}/{dispatch.planned} goals, "
+            f"{dispatch.driving} driving, {dispatch.blocked} waiting, {len(dispatch.failures)} failed, "
+            f"{dispatch.figures.get('collisions', 0)} collisions, "
+            f"{float(dispatch.figures.get('real_time_factor', 0)):.1f}x real time"
+        )
+        if self._live:
+            print(f"\r\x1b[K{line[: shutil.get_terminal_size().columns - 1]}", end="", flush=True)
+        else:
+            print(line, flush=True)
+
+    def clear(self) -> None:
+        if self._live:
+            print("\r\x1b[K", end="", flush=True)
+
+
+def summary(dispatch: Dispatch, elapsed: float, ending: str) -> str:
+    unfinished = dispatch.planned - dispatch.succeeded - len(dispatch.failures)
+    lines = [
+        ending,
+        f"  robots      {dispatch.robots}",
+        f"  goals       {dispatch.succeeded} of {dispatch.planned} succeeded, "
+        f"{len(dispatch.failures)} failed, {unfinished} unfinished",
+        f"  collisions  {dispatch.figures['collisions']}",
+        f"  time        {dispatch.simulated:.1f} s simulated in {elapsed:.1f} s",
+    ]
+    if step_ms := float(dispatch.figures["step_ms"]):
+        lines.append(f"  step        {step_ms:.2f} ms on the {dispatch.figures['backend']} backend, at the end")
+    examples = dict(dispatch.failures)
+    for code, count in Counter(code for code, _ in dispatch.failures).items():
+        lines.append(f"  {count} x {code.name}, such as: {examples[code]}")
+    return "\n".join(lines)
