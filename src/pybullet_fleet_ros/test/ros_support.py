@@ -1,0 +1,87 @@
+"""Small helpers of the node's tests."""
+
+import math
+from pathlib import Path
+
+import pytest
+from geometry_msgs.msg import Point, Pose, Quaternion
+
+from pybullet_fleet_msgs.msg import FleetPoses
+
+REPOSITORY = Path(__file__).resolve().parents[3]
+FAR = 1e5
+"""A distance that no robot covers during a test."""
+
+
+def shared(relative):
+    """A file of the real worlds, which lie in the folder ``shared`` beside the repository."""
+    path = REPOSITORY.parent / "shared" / relative
+    if not path.exists():
+        pytest.skip(f"The shared worlds are not beside the repository: there is no {path}.")
+    return path
+
+
+def at(x, y=0.0, z=0.0, yaw=0.0):
+    position = Point(x=float(x), y=float(y), z=float(z))
+    return Pose(position=position, orientation=Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2)))
+
+
+def xyz(point):
+    return point.x, point.y, point.z
+
+
+def nanoseconds(stamp):
+    return stamp.sec * 10**9 + stamp.nanosec
+
+
+def box_urdf(name="box", extra=""):
+    collision = '<collision><geometry><box size="0.2 0.2 0.2"/></geometry></collision>'
+    return f'<robot name="{name}"><link name="base_link">{collision}</link>{extra}</robot>'
+
+
+def attached(link, x, kind="fixed", parent="base_link"):
+    """URDF for a link on a joint."""
+    return (
+        f'<link name="{link}"/><joint name="{link}_joint" type="{kind}"><parent link="{parent}"/>'
+        f'<child link="{link}"/><origin xyz="{x} 0 0"/></joint>'
+    )
+
+
+def ok(response):
+    assert (response.error_code, response.error_msg) == (0, "")
+    return response
+
+
+def spawn(client, *names, model="cube", **fields):
+    """Robots at x = 0, and at y = 0, 2, 4 and so on."""
+    poses = [at(0, 2 * index) for index in range(len(names))]
+    return ok(client.call("fleet/spawn", model=model, names=list(names), poses=poses, **fields))
+
+
+def result(client, goal):
+    client.wait_for(lambda: goal.result is not None)
+    return goal.result
+
+
+def under_way(client, goal):
+    client.wait_for(lambda: goal.handle is not None and goal.feedback and goal.feedback[-1].speed > 0)
+
+
+def first(client, kind, topic, profile=1, where=lambda message: True):
+    """The first fitting message that a new subscriber gets."""
+    messages = []
+    subscription = client.node.create_subscription(kind, topic, messages.append, profile)
+    found = client.wait_for(lambda: list(filter(where, messages)))[0]
+    client.node.destroy_subscription(subscription)
+    return found
+
+
+def positions(client):
+    message = first(client, FleetPoses, "fleet/poses")
+    return {name: xyz(pose.position) for name, pose in zip(message.names, message.poses, strict=True)}
+
+
+def state(client, folder):
+    """The whole state of a paused node, as bytes."""
+    ok(client.call("fleet/save_snapshot", name="probe"))
+    return (folder / "probe.snapshot").read_bytes()
