@@ -1,0 +1,30 @@
+# The node's defaults, except for the world. docs/ros.md and `ros2 param describe` explain them.
+/**:
+  ros__parameters:
+    world: warehouse
+    # resource_paths: [/path/to/models]
+    snapshot_dir: ""
+
+    timestep: 0.05
+    real_time_factor: 1.0
+    start_paused: false
+    backend: native
+    threads: 1
+    seed: 0
+    collision_response: stop
+    collision_margin: 0.0
+    blocked_timeout: 30.0
+
+    world_frame: map
+    root_frame: world
+    small_fleet: 20
+    # robot_endpoints: [robot_1, "forklift_*"]
+
+    # The most messages per second of wall time. 0: after every step.
+    clock_rate: 1000.0
+    tf_rate: 50.0
+    pose_rate: 50.0
+    joint_state_rate: 50.0
+    marker_rate: 10.0
+    feedback_rate: 5.0
+    diagnostics_rate: 1.0

@@ -1,0 +1,79 @@
+"""The launch file, under the real ``ros2 launch``."""
+
+import importlib.util
+import shutil
+import signal
+from contextlib import contextmanager
+
+import pytest
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Point, Pose
+
+from pybullet_fleet_msgs.msg import ErrorCode
+from pybullet_fleet_ros.harness.client import Client
+from pybullet_fleet_ros.harness.domain import private_domain
+from pybullet_fleet_ros.harness.process import Process
+
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("ros2") and importlib.util.find_spec("ros2launch")),
+    reason="`ros2 launch` comes only with an installed ROS 2; the PyPI builds lack it.",
+)
+
+LAUNCH = ["ros2", "launch", "pybullet_fleet_bringup", "fleet.launch.py"]
+
+
+@pytest.fixture(autouse=True)
+def ros_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROS_HOME", str(tmp_path))
+
+
+@contextmanager
+def launched(*arguments, namespace=""):
+    with (
+        private_domain() as domain,
+        Process([*LAUNCH, *arguments], domain) as process,
+        Client(domain, process, namespace) as client,
+    ):
+        client.connect()
+        yield client
+
+
+def figures(client):
+    message = client.wait_for(client.listen(DiagnosticArray, "/diagnostics").copy)[-1]
+    return {pair.key: pair.value for status in message.status for pair in status.values}
+
+
+def test_ctrl_c_during_a_goal_ends_the_launch_cleanly():
+    with launched() as client:
+        assert figures(client)["world"] == "warehouse"
+        client.call("fleet/spawn", model="cube", names=["a"], poses=[Pose(position=Point(z=50.0))])
+        goal = client.send(robot="a", path=[Pose(position=Point(z=1e5))])
+        client.wait_for(lambda: len(goal.feedback) > 2)
+        client.server.signal(signal.SIGINT)
+        client.wait_for(lambda: goal.result is not None)
+        assert goal.result.error_code == ErrorCode.CANCELED
+        assert client.server.wait(120) == 0
+        assert "process has finished cleanly" in client.server.output
+        assert "Traceback" not in client.server.output
+
+
+def test_arguments_win_over_the_parameters_file_which_gives_the_rest(tmp_path):
+    file, world = tmp_path / "mine.yaml", tmp_path / "my hall.world"
+    file.write_text("/**:\n  ros__parameters:\n    timestep: 0.25\n    real_time_factor: 2.0\n    start_paused: true\n")
+    world.write_text('<sdf version="1.7"><world name="w"><include><uri>model://post</uri></include></world></sdf>')
+    (tmp_path / "far" / "post").mkdir(parents=True)
+    (tmp_path / "far" / "post" / "model.urdf").write_text('<robot name="post"><link name="l"/></robot>')
+    arguments = [f"params_file:={file}", f"world:={world}", f"resource_paths:={tmp_path}/none:{tmp_path}/far"]
+    with launched(*arguments, "real_time_factor:=5", "namespace:=site", namespace="/site") as client:
+        shown = figures(client)
+        assert (shown["world"], shown["missing_models"]) == (str(world), "")
+        assert (shown["timestep"], shown["requested_real_time_factor"], shown["paused"]) == ("0.25", "5.0", "true")
+        assert client.call("fleet/save_snapshot", name="s").error_msg == ""
+        assert (tmp_path / "pybullet_fleet" / "snapshots" / "s.snapshot").exists()
+
+
+def test_a_world_that_is_not_there_ends_the_launch():
+    with private_domain() as domain, Process([*LAUNCH, "world:=/no/such.world"], domain) as process:
+        process.wait(120)
+        assert "/no/such.world" in process.output
+        assert "Traceback" not in process.output
