@@ -17,12 +17,6 @@ Box swept_box(const Box& rest, const KitBounds& bounds, const Body& body) {
   return swept(swept(box, body.shift), body.stretch);
 }
 
-// Measured from the lowest that the body gets, or it could descend through a floor.
-double ground_of(const World& world, const Body& body, const Box& rest) {
-  const double step = std::min(world.step_height[body.row], (rest.high.z - rest.low.z) / 2);
-  return rest.low.z + std::min(body.shift.z, 0.0) + step + TOLERANCE;
-}
-
 Piece piece_of(const Parts& parts, int64_t index) {
   const PartShape shape = parts.shape[index];
   const PartFrame& frame = parts.frame[index];
@@ -55,17 +49,22 @@ Box swept_box(const World& world, const Body& body) {
   return swept_box(rest_box(bounds, body.position, matrix(body.orientation)), bounds, body);
 }
 
-void Collider::cut(const Body& body, Cut& out) const {
+void Collider::place(const Body& body, Cut& out) const {
   const KitBounds& bounds = bounds_of(world_, body.row);
-  const KitRange range = world_.kit_range[world_.kit[body.row]];
-  const PartFrame* frames = world_.parts.frame.range(range.first, range.count);
-  const Mat rotation = matrix(body.orientation);
-  out.rest = rest_box(bounds, body.position, rotation);
+  out.rotation = matrix(body.orientation);
+  out.rest = rest_box(bounds, body.position, out.rotation);
   out.swept = swept_box(out.rest, bounds, body);
   out.flat = world_.collision_mode[body.row] == FLAT;
   out.robot = world_.drive[body.row] != NO_DRIVE;
-  out.ground = ground_of(world_, body, out.rest);
+  // Measured from the lowest that the body gets, or it could descend through a floor.
+  const double step = std::min(world_.step_height[body.row], (out.rest.high.z - out.rest.low.z) / 2);
+  out.ground = out.rest.low.z + std::min(body.shift.z, 0.0) + step + TOLERANCE;
+}
 
+void Collider::cut(const Body& body, Cut& out) const {
+  const KitRange range = world_.kit_range[world_.kit[body.row]];
+  const PartFrame* frames = world_.parts.frame.range(range.first, range.count);
+  const Mat& rotation = out.rotation;
   out.pieces.clear();
   for (int64_t index = 0; index < range.count; ++index) {
     Piece& piece = out.pieces.emplace_back(piece_of(world_.parts, range.first + index));
@@ -98,6 +97,9 @@ void Collider::cut(const Body& body, Cut& out) const {
 }
 
 bool Collider::load(const Body& a, const Body& b) {
+  place(a, a_);
+  place(b, b_);
+  if (!overlap(a_.swept, grown(b_.swept, world_.gap()))) return false;
   cut(a, a_);
   cut(b, b_);
   const auto drop_floor = [](Cut& from, double ground) {
@@ -111,16 +113,14 @@ bool Collider::load(const Body& a, const Body& b) {
 
 bool Collider::load_statics(const Body& a) {
   if (world_.static_owner.size == 0) return false;
-  const KitBounds& bounds = bounds_of(world_, a.row);
-  const Box rest = rest_box(bounds, a.position, matrix(a.orientation));
-  const Box reach = grown(swept_box(rest, bounds, a), world_.gap());
-  const double ground = ground_of(world_, a, rest);
+  place(a, a_);
+  const Box reach = grown(a_.swept, world_.gap());
   const int64_t leaves = world_.tree.size / 2;
   b_.pieces.clear();
   b_.flat = false;
   for (int64_t node = 1; node > 0;) {
     const Box& box = world_.tree[node];
-    if (box.high.z > ground && overlap(box, reach)) {
+    if (box.high.z > a_.ground && overlap(box, reach)) {
       if (node < leaves) {
         node *= 2;
         continue;

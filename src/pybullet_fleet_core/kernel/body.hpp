@@ -54,11 +54,13 @@ class Collider {
  private:
   struct Cut {
     std::vector<Piece> pieces;
+    Mat rotation;
     Box rest, swept;
     double ground;  // What reaches no higher than this is floor.
     bool flat, robot;
   };
 
+  void place(const Body& body, Cut& out) const;  // All but the pieces, which most tests never need.
   void cut(const Body& body, Cut& out) const;
   bool load(const Body& a, const Body& b);
   bool load_statics(const Body& a);

@@ -49,6 +49,22 @@ void ProtectiveStop::Limit::lower_to(double distance, int row) {
   if (distance < free || (distance == free && row < blocker)) *this = {distance, row};
 }
 
+bool ProtectiveStop::Corridor::passes_by(const Corridor& other) const {
+  const double near = cross(direction, other.start - start).z;
+  const double far = near + cross(direction, other.direction).z * other.length;
+  return std::max(std::min(near, far), -std::max(near, far)) > radius + other.radius;
+}
+
+void ProtectiveStop::mark_out(const World& world, const Body& body, double aside) {
+  const KitBounds& bounds = bounds_of(world, body.row);
+  const bool upright = body.orientation.x == 0 && body.orientation.y == 0;
+  const double reach = upright ? bounds.reach : norm(bounds.centre) + norm(bounds.half);
+  const double around = world.gap() / 2 + aside, length = norm_xy(body.shift);
+  boxes_[body.row] = grown(swept_box(world, body), around);
+  corridors_[body.row] = {body.position, length > 0 ? body.shift * (1 / length) : Vec{}, length,
+                          reach + bounds.flex + around};
+}
+
 void ProtectiveStop::look_ahead(const World& world, int row, const Plan& plan) {
   const Limits& limits = world.limits[row];
   const double stride = norm(plan.shift), speed = norm(world.velocity[row]);
@@ -71,7 +87,7 @@ void ProtectiveStop::look_ahead(const World& world, int row, const Plan& plan) {
   // Under a velocity command, the step that is taken in the end can leave the line of the lane.
   const bool straight = world.control[row] != FOLLOW_TWIST && plan.turn == 0;
   const double aside = straight ? 0 : std::max(speed, norm(plan.velocity)) * world.timestep;
-  boxes_[row] = grown(swept_box(world, body), world.gap() / 2 + aside);
+  mark_out(world, body, aside);
   active_[row] = body.moves();
 }
 
@@ -98,12 +114,12 @@ void ProtectiveStop::brake_for_obstacles(const World& world) {
   for (const auto& [row, end] : ends) intents_[row].lane = std::min(intents_[row].lane, end);
 }
 
-void ProtectiveStop::give_way(const World& world, const std::vector<Pair>& pairs) {
-  const auto limits = ask_all(world, pairs, [&](Collider& collider, Pair pair) {
+void ProtectiveStop::give_way(const World& world) {
+  const auto limits = ask_all(world, rivals_, [&](Collider& collider, Pair pair) {
     std::array<double, 2> free{INF, INF};
     const int rows[2] = {pair.low, pair.high};
     const Intent* intents[2] = {&intents_[pair.low], &intents_[pair.high]};
-    if (!(active_[pair.low] && active_[pair.high] && intents[0]->lane > 0 && intents[1]->lane > 0)) return free;
+    if (!(intents[0]->lane > 0 && intents[1]->lane > 0)) return free;
     // How far one side can drive before it touches what the other covers in its next `length` metres.
     const auto distance_to = [&](int side, double length) {
       Body self = standing(world, rows[side]), other = standing(world, rows[1 - side]);
@@ -133,15 +149,15 @@ void ProtectiveStop::give_way(const World& world, const std::vector<Pair>& pairs
     }
     return free;
   });
-  for (size_t index = 0; index < pairs.size(); ++index) {
-    const auto [low, high] = pairs[index];
+  for (size_t index = 0; index < rivals_.size(); ++index) {
+    const auto [low, high] = rivals_[index];
     if (limits[index][0] < INF) intents_[low].shift.lower_to(limits[index][0], high);
     if (limits[index][1] < INF) intents_[high].shift.lower_to(limits[index][1], low);
   }
 }
 
 // Each body ends up either following its plan or standing, so a plan is safe if it is safe in both cases.
-void ProtectiveStop::hold_back(const World& world, const std::vector<Pair>& pairs, Plan* plans) {
+void ProtectiveStop::hold_back(const World& world, Plan* plans) {
   const auto hits = ask_all(world, queries_, [&](Collider& collider, Query query) {
     const Body body = planned(world, query.row, plans[query.row]);
     return body.moves() ? first_obstacle(world, collider, body, query.other) : Hit{};
@@ -153,13 +169,13 @@ void ProtectiveStop::hold_back(const World& world, const std::vector<Pair>& pair
     held.push_back({queries_[index].row, hits[index].owner});
     stands[queries_[index].row] = 1;
   }
-  const auto meetings = ask_all(world, pairs, [&](Collider& collider, Pair pair) {
-    if (!active_[pair.low] || !active_[pair.high] || stands[pair.low] || stands[pair.high]) return INF;
+  const auto meetings = ask_all(world, rivals_, [&](Collider& collider, Pair pair) {
+    if (stands[pair.low] || stands[pair.high]) return INF;
     const Body a = planned(world, pair.low, plans[pair.low]), b = planned(world, pair.high, plans[pair.high]);
     return a.moves() && b.moves() ? collider.first_touch(a, b) : INF;
   });
-  for (size_t index = 0; index < pairs.size(); ++index) {
-    if (meetings[index] > 0 && meetings[index] < INF) held.push_back({pairs[index].high, pairs[index].low});
+  for (size_t index = 0; index < rivals_.size(); ++index) {
+    if (meetings[index] > 0 && meetings[index] < INF) held.push_back({rivals_[index].high, rivals_[index].low});
   }
 
   for (const auto [row, blocker] : held) {
@@ -176,24 +192,28 @@ void ProtectiveStop::hold_back(const World& world, const std::vector<Pair>& pair
 void ProtectiveStop::protect(const World& world, const std::vector<int>& solid, const std::vector<int>& active,
                              Plan* plans) {
   boxes_.resize(world.rows);
+  corridors_.resize(world.rows);
   intents_.resize(world.rows);
   active_.assign(world.rows, 0);
   queries_.clear();
+  rivals_.clear();
   for (const int row : active) {
     if (world.kit[row] >= 0) look_ahead(world, row, plans[row]);
     if (active_[row] && world.static_owner.size > 0) queries_.push_back({row, -1});
   }
   for (const int row : solid) {
-    if (!active_[row]) boxes_[row] = grown(swept_box(world, standing(world, row)), world.gap() / 2);
+    if (!active_[row]) mark_out(world, standing(world, row), 0);
   }
-  const std::vector<Pair>& pairs = grid_.pairs(solid, boxes_.data(), active_.data());
-  for (const auto [low, high] : pairs) {
+  for (const auto [low, high] : grid_.pairs(solid, boxes_.data(), active_.data())) {
+    // The box around a long, slanting lane is mostly empty.
+    if (corridors_[low].passes_by(corridors_[high]) || corridors_[high].passes_by(corridors_[low])) continue;
+    if (active_[low] && active_[high]) rivals_.push_back({low, high});
     if (active_[low]) queries_.push_back({low, high});
     if (active_[high]) queries_.push_back({high, low});
   }
 
   brake_for_obstacles(world);
-  give_way(world, pairs);
+  give_way(world);
   for (const int row : active) {
     const Intent& intent = intents_[row];
     if (active_[row] && intent.wanted_turn > intent.turn.free) {
@@ -206,7 +226,7 @@ void ProtectiveStop::protect(const World& world, const std::vector<int>& solid, 
     }
     bend_to_arc(world, row, plans[row]);
   }
-  hold_back(world, pairs, plans);
+  hold_back(world, plans);
 }
 
 }  // namespace fleet

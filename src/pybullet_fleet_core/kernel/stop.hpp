@@ -40,16 +40,27 @@ class ProtectiveStop {
     int row, other;
   };
 
+  // From above, all that a body may do stays within `radius` of a line of `length` from `start`.
+  struct Corridor {
+    Vec start, direction;
+    double length, radius;
+
+    bool passes_by(const Corridor& other) const;
+  };
+
+  void mark_out(const World& world, const Body& body, double aside);
   void look_ahead(const World& world, int row, const Plan& plan);
   void brake_for_obstacles(const World& world);
-  void give_way(const World& world, const std::vector<Pair>& pairs);
-  void hold_back(const World& world, const std::vector<Pair>& pairs, Plan* plans);
+  void give_way(const World& world);
+  void hold_back(const World& world, Plan* plans);
 
   Grid grid_;
   std::vector<Box> boxes_;
   std::vector<uint8_t> active_;
   std::vector<Intent> intents_;
+  std::vector<Corridor> corridors_;
   std::vector<Query> queries_;
+  std::vector<Pair> rivals_;  // The pairs in which both are active.
 };
 
 }  // namespace fleet

@@ -142,12 +142,12 @@ def quat_to_yaw(quat: ArrayLike) -> Floats:
 def quat_to_matrix(quat: ArrayLike) -> Floats:
     """The rotation matrix, shape ``(..., 3, 3)``, of a unit quaternion."""
     x, y, z, w = _split(quat, 4)
-    rows = [
-        *(1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)),
-        *(2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)),
-        *(2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)),
-    ]
-    return np.stack(rows, axis=-1).reshape(*x.shape, 3, 3)
+    x2, y2, z2 = x + x, y + y, z + z
+    xx, yy, zz, xy, xz, yz, wx, wy, wz = x * x2, y * y2, z * z2, x * y2, x * z2, y * z2, w * x2, w * y2, w * z2
+    entries = np.array(
+        [1 - (yy + zz), xy - wz, xz + wy, xy + wz, 1 - (xx + zz), yz - wx, xz - wy, yz + wx, 1 - (xx + yy)]
+    )
+    return entries.reshape(9, -1).T.reshape(*x.shape, 3, 3).copy()
 
 
 def quat_from_matrix(matrix: ArrayLike) -> Floats:

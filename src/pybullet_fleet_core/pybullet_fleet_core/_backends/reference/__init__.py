@@ -7,6 +7,7 @@ from ..._state.table import IDLE, Ints
 from ..interface import SimBackend
 from ..scene import FLEX
 from . import motion, stop
+from .arrays import norm
 from .bodies import Bodies, swept_boxes
 from .broad_phase import overlapping
 from .collider import touch, touched_statics
@@ -27,7 +28,7 @@ class NumpyBackend(SimBackend):
         bodies.bending = scene.kit_bounds[scene.kit[solid], FLEX] > 0
         self.signals[:] = 0
         table.blocker[:] = -1
-        busy = (table.control != IDLE) | table.velocity.any(axis=1) | (table.yaw_rate != 0) | (table.blocked_ticks > 0)
+        busy = (table.control != IDLE) | (norm(table.velocity) > 0) | (table.yaw_rate != 0) | (table.blocked_ticks > 0)
         busy[solid[bodies.bending]] = True
 
         plan = motion.plan_step(state, np.flatnonzero(busy))

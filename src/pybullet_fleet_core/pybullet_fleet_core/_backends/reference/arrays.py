@@ -17,6 +17,14 @@ class Batch:
         picked = np.flatnonzero(index) if index.dtype == np.bool_ else index
         return type(self)(**{name: values.take(picked, axis=0) for name, values in vars(self).items()})
 
+    def join(self, other: Self) -> Self:
+        return type(self)(**{name: np.concatenate([values, vars(other)[name]]) for name, values in vars(self).items()})
+
+    def split(self, count: int) -> tuple[Self, Self]:
+        """Views of the first `count` items, and of the rest."""
+        head = type(self)(**{name: values[:count] for name, values in vars(self).items()})
+        return head, type(self)(**{name: values[count:] for name, values in vars(self).items()})
+
 
 def dot(a: Floats, b: Floats) -> Floats:
     product: Floats = np.einsum("...i,...i->...", a, b)
@@ -51,7 +59,7 @@ def box_around(centre: Floats, half: Floats, *shifts: Floats) -> Floats:
     low, high = centre - half, centre + half
     for shift in shifts:
         low, high = low + np.minimum(shift, 0), high + np.maximum(shift, 0)
-    return np.hstack([low, high])
+    return np.concatenate([low, high], axis=1)
 
 
 def within(a: Floats, b: Floats, gap: float) -> Flags:

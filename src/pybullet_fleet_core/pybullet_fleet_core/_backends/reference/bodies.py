@@ -12,7 +12,7 @@ from ...geometry import Floats, quat_to_matrix
 from ..constants import CAPSULE, CYLINDER, SPHERE, TOLERANCE
 from ..parts import CENTRE, COUNT, FIRST, HALF, KIND, MASK, ROTATION, SLIDE, SPIN, Parts
 from ..scene import FLEX, Scene
-from .arrays import Batch, box_around, norm, rotate
+from .arrays import Batch, box_around, dot, norm, rotate
 from .motion import Plan
 from .pieces import Pieces
 
@@ -33,14 +33,15 @@ class Bodies(Batch):
 
     @staticmethod
     def standing(state: State, rows: Ints) -> Bodies:
-        count, rotation = len(rows), quat_to_matrix(state.table.orientation[rows])
+        count, rotation = len(rows), quat_to_matrix(state.table.orientation.take(rows, axis=0))
         still = np.zeros((count, 3)), np.zeros(count), np.zeros(count, dtype=bool), np.zeros((count, 3))
-        return Bodies(rows, state.table.position[rows], rotation, *still)
+        return Bodies(rows, state.table.position.take(rows, axis=0), rotation, *still)
 
     def plan_indices(self, plan: Plan) -> tuple[Ints, Ints]:
-        """Where the rows that are in both stand among these bodies, and in `plan`."""
-        _, here, there = np.intersect1d(self.row, plan.row, assume_unique=True, return_indices=True)
-        return here, there
+        """Where the rows that are in both stand among these bodies, whose rows ascend, and in `plan`."""
+        here = self.row.searchsorted(plan.row)
+        there = np.flatnonzero(np.append(self.row, -1)[here] == plan.row)
+        return here[there], there
 
     def follow(self, plan: Plan) -> None:
         here, there = self.plan_indices(plan)
@@ -48,22 +49,24 @@ class Bodies(Batch):
 
     @property
     def moving(self) -> Flags:
-        moves: Flags = self.shift.any(axis=1) | (self.turn != 0) | self.bending
+        moves: Flags = (dot(self.shift, self.shift) > 0) | (self.turn != 0) | self.bending
         return moves
 
 
 def rest_boxes(scene: Scene, bodies: Bodies) -> tuple[Floats, Floats]:
     """The centre and half extents of the box around each body as it stands."""
-    bounds = scene.kit_bounds[scene.kit[bodies.row]]
+    bounds = scene.kit_bounds.take(scene.kit[bodies.row], axis=0)
     return bodies.position + rotate(bodies.rotation, bounds[:, :3]), rotate(np.abs(bodies.rotation), bounds[:, 3:6])
 
 
 def swept_boxes(scene: Scene, bodies: Bodies) -> Floats:
     """The box around all that each body sweeps."""
     centre, half = rest_boxes(scene, bodies)
-    half += (scene.kit_bounds[scene.kit[bodies.row], FLEX] * bodies.bending)[:, None]
-    radius = norm((np.abs(centre - bodies.position) + half)[:, :2])
-    half[:, :2] += (np.minimum(np.abs(bodies.turn), 2.0) * radius)[:, None]
+    if bodies.bending.any():
+        half += (scene.kit_bounds[scene.kit[bodies.row], FLEX] * bodies.bending)[:, None]
+    if bodies.turn.any():
+        radius = norm((np.abs(centre - bodies.position) + half)[:, :2])
+        half[:, :2] += (np.minimum(np.abs(bodies.turn), 2.0) * radius)[:, None]
     return box_around(centre, half, bodies.shift, bodies.stretch)
 
 

@@ -32,10 +32,15 @@ def least_of_each(groups: Ints, *keys: Floats | Ints) -> Ints:
     return first
 
 
-def _above_floor(scene: Scene, bodies: Bodies, others: Bodies) -> Pieces:
-    pieces, top = cut(scene, bodies)
+def _cut_pairs(scene: Scene, a: Bodies, b: Bodies) -> tuple[Pieces, Pieces]:
+    """The pieces of both sides, less those that are floor to the other side. No part of a robot is."""
+    pieces, top = cut(scene, a.join(b))
     robot = scene.state.table.drive[pieces.owner] != NO_DRIVE
-    return pieces if robot.all() else pieces.take(robot | (top > ground_levels(scene, others)[pieces.query]))
+    if not robot.all():
+        pieces = pieces.take(robot | (top > ground_levels(scene, b.join(a))[pieces.query]))
+    ours, theirs = pieces.split(int(pieces.query.searchsorted(len(a.row))))
+    theirs.query = theirs.query - len(a.row)
+    return ours, theirs
 
 
 def _hits(scene: Scene, a: Bodies, b: Bodies | None, *, when: bool) -> _Hits:
@@ -45,7 +50,7 @@ def _hits(scene: Scene, a: Bodies, b: Bodies | None, *, when: bool) -> _Hits:
         boxes = scene.tree[len(scene.tree) // 2 + part]
         ours, theirs = cut(scene, a)[0], still_pieces(scene.statics, part, scene.static_owner[part], query, boxes)
     else:
-        ours, theirs = _above_floor(scene, a, b), _above_floor(scene, b, a)
+        ours, theirs = _cut_pairs(scene, a, b)
     vertices = (scene.statics if b is None else scene.parts).vertices
 
     counts = np.bincount(ours.query, minlength=len(a.row))

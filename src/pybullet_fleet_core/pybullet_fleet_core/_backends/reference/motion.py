@@ -49,41 +49,50 @@ def _wrap(angle: Floats) -> Floats:
 def _to_waypoint(state: State, rows: Ints) -> Floats:
     """Zero for a robot that has none."""
     offset = np.zeros((len(rows), 3))
-    has = state.waypoints.count[rows] > 0
-    offset[has] = state.waypoints.data[state.waypoints.start[rows[has]]] - state.table.position[rows[has]]
+    has = np.flatnonzero(state.waypoints.count[rows] > 0)
+    waypoints = state.waypoints.data.take(state.waypoints.start[rows[has]], axis=0)
+    offset[has] = waypoints - state.table.position.take(rows[has], axis=0)
     offset[state.table.grounded[rows], 2] = 0
     return offset
+
+
+def _set_off(state: State, rows: Ints, offset: Floats) -> tuple[Floats, Floats]:
+    """For robots at rest: how far each can start to drive now, and how far it has to turn."""
+    table, distance = state.table, norm(offset)
+    yaw, gear, differential = table.yaw[rows], table.gear[rows], table.drive[rows] == DIFFERENTIAL
+    forwards = _wrap(np.arctan2(offset[:, 1], offset[:, 0]) - yaw)
+    backwards = (gear < 0) | ((gear == 0) & (np.abs(forwards) > np.pi / 2 + ALIGNED))
+    turn = np.where(backwards, _wrap(forwards + np.pi), forwards) * (differential & (distance > REACHED))
+    ready = (distance > REACHED) & (~differential | ((np.abs(turn) <= ALIGNED) & (table.yaw_rate[rows] == 0)))
+    at_the_end = (table.control[rows] == FOLLOW_PATH) & (state.waypoints.count[rows] == 0) & table.use_final_yaw[rows]
+    return distance * ready, np.where(at_the_end, _wrap(table.final_yaw[rows] - yaw), turn)
 
 
 def _follow_path(state: State, rows: Ints) -> Plan:
     """With no path, or one that it is not on course for, a robot brakes."""
     table, dt = state.table, state.settings.timestep
-    _, accel, top_rate, angular_accel = table.limits[rows].T
-    velocity, rate, yaw, gear = table.velocity[rows], table.yaw_rate[rows], table.yaw[rows], table.gear[rows]
-    speed, course, offset = norm(velocity), unit(velocity), _to_waypoint(state, rows)
-    differential, resting, distance = table.drive[rows] == DIFFERENTIAL, speed == 0, norm(offset)
+    _, accel, top_rate, angular_accel = table.limits.take(rows, axis=0).T
+    velocity, rate, offset = table.velocity.take(rows, axis=0), table.yaw_rate[rows], _to_waypoint(state, rows)
+    speed, direction = norm(velocity), unit(velocity)
 
-    along = dot(offset, course)
-    aside = offset - course * along[:, None]
-    in_gear = gear * (course[:, 0] * np.cos(yaw) + course[:, 1] * np.sin(yaw)) >= 0
-    on_course = (along > 0) & (dot(aside, aside) <= 0.8 * REACHED**2) & (~differential | ((rate == 0) & in_gear))
+    along = dot(offset, direction)
+    aside = offset - direction * along[:, None]
+    on_course = (along > 0) & (dot(aside, aside) <= 0.8 * REACHED**2)
+    if (differential := table.drive[rows] == DIFFERENTIAL).any():
+        ahead = direction[:, 0] * np.cos(table.yaw[rows]) + direction[:, 1] * np.sin(table.yaw[rows])
+        on_course &= ~differential | ((rate == 0) & (table.gear[rows] * ahead >= 0))
+    leg, turn = np.where(on_course, along, 0.0), np.zeros(len(rows))
+    if len(resting := np.flatnonzero(speed == 0)):
+        leg[resting], turn[resting] = _set_off(state, rows[resting], offset[resting])
+        direction[resting] = unit(offset[resting])
 
-    setting_off = resting & (distance > REACHED)
-    forwards = _wrap(np.arctan2(offset[:, 1], offset[:, 0]) - yaw)
-    backwards = (gear < 0) | ((gear == 0) & (np.abs(forwards) > np.pi / 2 + ALIGNED))
-    turn = np.where(setting_off & differential, np.where(backwards, _wrap(forwards + np.pi), forwards), 0.0)
-    setting_off &= ~differential | ((np.abs(turn) <= ALIGNED) & (rate == 0))
-    at_the_end = resting & (table.control[rows] == FOLLOW_PATH) & (state.waypoints.count[rows] == 0)
-    turn = np.where(at_the_end & table.use_final_yaw[rows], _wrap(table.final_yaw[rows] - yaw), turn)
-
-    leg = np.where(on_course, along, distance * setting_off)
-    direction = np.where(setting_off[:, None], unit(offset), course)
-    new_speed, stride = _progress(speed, np.where(leg > 0, table.speed_cap[rows], speed), leg, accel, dt)
-    sign = np.sign(np.where(rate != 0, rate, turn * (np.abs(turn) > ALIGNED)))
-    angle = np.maximum(sign * turn, 0)
-    new_rate, swing = _progress(np.abs(rate), top_rate, angle, angular_accel, dt)
-    shift, velocity = direction * stride[:, None], direction * new_speed[:, None]
-    return Plan(rows, shift, velocity, sign * swing, sign * new_rate, leg, angle)
+    speed, stride = _progress(speed, np.where(leg > 0, table.speed_cap[rows], speed), leg, accel, dt)
+    swing, new_rate, angle = np.zeros((3, len(rows)))
+    if rate.any() or turn.any():
+        sign = np.sign(np.where(rate != 0, rate, turn * (np.abs(turn) > ALIGNED)))
+        angle = np.maximum(sign * turn, 0)
+        new_rate, swing = sign * np.array(_progress(np.abs(rate), top_rate, angle, angular_accel, dt))
+    return Plan(rows, direction * stride[:, None], direction * speed[:, None], swing, new_rate, leg, angle)
 
 
 def _follow_twist(state: State, plan: Plan, which: Flags) -> None:
