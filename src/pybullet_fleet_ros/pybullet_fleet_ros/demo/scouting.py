@@ -18,12 +18,15 @@ from .plan import Plan, Route
 _MODEL = "diff_robot"
 # All in metres.
 _SPACING = 2.0
+_WAIST = 0.2
+"""A height within the spawned model."""
 _LONGEST, _SHORTEST = 4.0, 0.4
 _ROOM_TO_TURN = 0.4
 """Left free at the far end of a stretch."""
 _CLEARANCE = 1.0
 """Between the stretches of two robots."""
 _DIRECTIONS = 8
+_REHEARSALS = 3
 _PATIENCE = 120.0
 """Seconds of simulation time for one trial."""
 
@@ -40,13 +43,12 @@ def plan_shuttles(world: str, resource_paths: Sequence[str], robots: int, goals:
         _spawn_on_free_spots(sim, robots)
     group = sim.group()
     starts = [robot.pose for robot in group]
-    ends = _choose(group.positions, _reachable(sim, group)) if starts else {}
+    ends = _rehearsed(sim, group, _choose(group.positions, _reachable(sim, group))) if starts else {}
     routes = []
     for index, end in ends.items():
         there_and_back = [Pose(end), starts[index]]
         paths = [[there_and_back[number % 2]] for number in range(goals)]
         routes.append(Route(group.names[index], None if own else _MODEL, starts[index], paths))
-    routes = _rehearsed(sim, routes)
     if own:
         who = f"{len(routes)} of the world's {len(starts)} robots"
     else:
@@ -55,12 +57,7 @@ def plan_shuttles(world: str, resource_paths: Sequence[str], robots: int, goals:
 
 
 def _spawn_on_free_spots(sim: Simulation, count: int) -> None:
-    low, high = _extent(sim, count)
-    middle = (low + high) / 2
-    # A vast floor would give millions of spots.
-    reach = np.minimum((high - low) / 2 - _CLEARANCE, _SPACING * 4 * math.sqrt(count)) // _SPACING
-    offsets = product(*(range(-int(steps), int(steps) + 1) for steps in reach))
-    spots = [Pose.from_xyz(*(middle + np.multiply(at, _SPACING))) for at in sorted(offsets, key=np.linalg.norm)]
+    spots = _spots(_boxes(sim), count)
     robots = sim.spawn(_MODEL, spots)
     # A full turn shows which have room for one.
     sim.group(robots).set_velocities(np.tile([0.0, 0.0, 0.0, 1.5], (len(robots), 1)), timeout=None)
@@ -74,21 +71,32 @@ def _spawn_on_free_spots(sim: Simulation, count: int) -> None:
     sim.spawn(_MODEL, free[:count], names=[f"robot_{number}" for number in range(len(free[:count]))])
 
 
-def _extent(sim: Simulation, count: int) -> tuple[Floats, Floats]:
-    """The corners, in x and y, of the world's shapes; or of a square for `count` robots if those enclose no room."""
-    points = [np.zeros((0, 3))]
+def _boxes(sim: Simulation) -> Floats:
+    """The lowest and the highest corner of each shape of the world, shape (n, 2, 3)."""
+    boxes = []
     for item in sim.objects:
         for shape in item.shapes:
             if shape.kind != "plane":
-                box = np.array(list(product((-0.5, 0.5), repeat=3))) * shape.size
-                pose = item.pose * shape.pose
-                local = box if shape.mesh is None else shape.mesh.vertices
-                points.append(quat_rotate_vector(pose.orientation, local) + pose.position)
-    flat = np.concatenate(points)[:, :2]
-    if len(flat) and np.ptp(flat, axis=0).min() > 2 * _SPACING:
-        return flat.min(axis=0), flat.max(axis=0)
-    half = np.full(2, _SPACING * (math.sqrt(count) / 2 + 1))
-    return -half, half
+                pose, box = item.pose * shape.pose, np.array(list(product((-0.5, 0.5), repeat=3))) * shape.size
+                points = quat_rotate_vector(pose.orientation, box if shape.mesh is None else shape.mesh.vertices)
+                boxes.append(np.add([points.min(axis=0), points.max(axis=0)], pose.position))
+    return np.reshape(boxes, (-1, 2, 3))
+
+
+def _spots(boxes: Floats, count: int) -> list[Pose]:
+    """A grid over the world, from the middle outwards. Where the world encloses no room, one for `count` robots."""
+    middle, half = np.zeros(2), np.full(2, _SPACING * (math.sqrt(count) / 2 + 1))
+    corners = boxes[..., :2].reshape(-1, 2)
+    if len(corners) and np.ptp(corners, axis=0).min() > 2 * _SPACING:
+        middle, half = (corners.min(axis=0) + corners.max(axis=0)) / 2, np.ptp(corners, axis=0) / 2
+    # A vast floor would give millions of spots.
+    reach = np.minimum(half - _CLEARANCE, _SPACING * 4 * math.sqrt(count)) // _SPACING
+    offsets = sorted(product(*(range(-int(steps), int(steps) + 1) for steps in reach)), key=np.linalg.norm)
+    # A mesh is hollow, so a robot inside a crate touches nothing.
+    crates = boxes[(boxes[:, 1, :2] - boxes[:, 0, :2]).max(axis=1, initial=0.0) < _LONGEST]
+    points = [np.append(middle + np.multiply(offset, _SPACING), _WAIST) for offset in offsets]
+    inside = [((crates[:, 0] < point) & (point < crates[:, 1])).all(axis=1).any() for point in points]
+    return [Pose.from_xyz(point[0], point[1]) for point, hidden in zip(points, inside, strict=True) if not hidden]
 
 
 def _reachable(sim: Simulation, group: Group) -> Floats:
@@ -124,14 +132,21 @@ def _choose(starts: Floats, ends: Floats) -> dict[int, Floats]:
     return chosen
 
 
-def _rehearsed(sim: Simulation, routes: list[Route]) -> list[Route]:
-    """The routes that work there, back and there again. Being able to pass does not mean being able to turn round."""
-    moves = {
-        route.robot: [sim.group([route.robot]).add_actions([MoveAction(path, False)])[0] for path in route.goals[:3]]
-        for route in routes
-    }
-    _finish(sim, [move for own in moves.values() for move in own])
-    return [route for route in routes if all(move.status is ActionStatus.SUCCEEDED for move in moves[route.robot])]
+def _rehearsed(sim: Simulation, group: Group, ends: dict[int, Floats]) -> dict[int, Floats]:
+    """The stretches that work there, back and there again, shortened where a robot had no room to turn round."""
+    saved, names, starts = sim.snapshot(), group.names, group.positions
+    for _ in range(_REHEARSALS):
+        moves = {}
+        for index, end in ends.items():
+            robot = sim.group([names[index]])
+            moves[index] = [robot.add_actions([MoveAction([Pose(to)], False)])[0] for to in (end, starts[index], end)]
+        _finish(sim, [move for own in moves.values() for move in own])
+        works = {i: end for i, end in ends.items() if all(move.status is ActionStatus.SUCCEEDED for move in moves[i])}
+        if len(works) == len(ends):
+            break
+        ends = {index: works.get(index, starts[index] + 0.7 * (end - starts[index])) for index, end in ends.items()}
+        sim.restore(saved)
+    return works
 
 
 def _finish(sim: Simulation, moves: list[MoveAction]) -> None:
