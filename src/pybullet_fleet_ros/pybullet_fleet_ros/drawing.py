@@ -1,5 +1,7 @@
 """Shapes as RViz markers."""
 
+import math
+
 import numpy as np
 from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import ColorRGBA
@@ -14,9 +16,12 @@ Color = tuple[float, float, float, float]
 _TYPES = {"box": Marker.CUBE, "sphere": Marker.SPHERE, "ellipsoid": Marker.SPHERE, "cylinder": Marker.CYLINDER}
 
 
-def draw(shape: Shape, origin: Pose, color: Color, most_triangles: float) -> list[Marker]:
-    """Markers, without header or id, for a shape of an object at `origin`. A larger mesh is drawn as its box."""
-    pose = origin * shape.pose
+def draw(shape: Shape, origin: Pose | None, color: Color, most_triangles: float) -> list[Marker]:
+    """Markers, without header or id, for a shape of an object at `origin`, or with None in the object's own frame.
+
+    A mesh of more than `most_triangles` is drawn as its box.
+    """
+    pose = shape.pose if origin is None else origin * shape.pose
     if shape.kind == "plane":
         # A ground plane would flicker against the floor, and RViz has a grid.
         return []
@@ -40,11 +45,11 @@ def draw(shape: Shape, origin: Pose, color: Color, most_triangles: float) -> lis
     return [marker]
 
 
-def volume(marker: Marker) -> float:
-    """Of the box around a marker."""
-    if marker.points:
-        return float(np.ptp([(point.x, point.y, point.z) for point in marker.points], axis=0).prod())
-    return float(marker.scale.x * marker.scale.y * marker.scale.z)
+def volume(shape: Shape) -> float:
+    """Of the box around a shape."""
+    if shape.mesh is None or not len(shape.mesh.vertices):
+        return math.prod(shape.size)
+    return float(np.ptp(shape.mesh.vertices, axis=0).prod())
 
 
 def _marker(kind: int, pose: Pose, size: tuple[float, float, float], color: Color) -> Marker:

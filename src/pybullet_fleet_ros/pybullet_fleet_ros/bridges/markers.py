@@ -6,7 +6,7 @@ from collections import deque
 
 from visualization_msgs.msg import Marker, MarkerArray
 
-from pybullet_fleet_core import Agent, Event, Pose, SimObject
+from pybullet_fleet_core import Agent, Event, SimObject
 
 from ..context import Context
 from ..drawing import Color, draw, volume
@@ -36,6 +36,7 @@ class MarkersBridge(Bridge):
         super().__init__(context)
         self._outlet = LatchedOutlet(context.node, MarkerArray, "fleet/markers")
         self._drawn: dict[SimObject, list[Marker]] = {}
+        self._detailed = True
         self._drawing: Fleet | None = None
         self._undrawn: deque[SimObject] = deque()
         context.sim.on_event("restored", self._on_restore)
@@ -46,7 +47,9 @@ class MarkersBridge(Bridge):
     def update(self, now: float) -> None:
         fleet = self.context.roster.fleet
         if self._outlet.due(now, self.context.parameters.marker_rate, fleet) and self._drawing is not fleet:
-            objects = self.context.sim.objects
+            objects, detailed = self.context.sim.objects, len(fleet.group) <= _DETAILED_FLEET
+            if detailed != self._detailed:
+                self._detailed, self._drawn = detailed, {}
             self._drawn = {item: self._drawn[item] for item in objects if item in self._drawn}
             self._drawing, self._undrawn = fleet, deque(item for item in objects if item not in self._drawn)
         if self._drawing is not fleet:
@@ -57,13 +60,10 @@ class MarkersBridge(Bridge):
             self._drawn[item] = self._draw(item, fleet)
         if not self._undrawn:
             self._drawing = None
-            self._publish(detailed=len(fleet.group) <= _DETAILED_FLEET)
+            self._publish()
 
-    def _publish(self, detailed: bool) -> None:
-        markers = []
-        for item, drawn in self._drawn.items():
-            whole = detailed or not drawn or not isinstance(item, Agent)
-            markers += drawn if whole else [max(drawn, key=volume)]
+    def _publish(self) -> None:
+        markers = [marker for drawn in self._drawn.values() for marker in drawn]
         for number, marker in enumerate(markers):
             marker.id = number
         self._outlet.publish(MarkerArray(markers=[Marker(action=Marker.DELETEALL), *markers]))
@@ -72,9 +72,10 @@ class MarkersBridge(Bridge):
         robot = isinstance(item, Agent)
         group = "robots" if robot else "building" if item.collision_mode == "static" else "objects"
         frame = fleet.base_frame(item.name) if robot else self.context.parameters.world_frame
-        origin, most_triangles = (Pose(), _ROBOT_TRIANGLES) if robot else (item.pose, math.inf)
+        origin, most_triangles = (None, _ROBOT_TRIANGLES) if robot else (item.pose, math.inf)
+        shapes = item.shapes if self._detailed or not robot else sorted(item.shapes, key=volume)[-1:]
         markers = []
-        for shape in item.shapes:
+        for shape in shapes:
             red, green, blue, alpha = shape.color or _COLORS[group]
             alpha = min(alpha, _BUILDING_ALPHA) if group == "building" else alpha
             markers += draw(shape, origin, (red, green, blue, alpha), most_triangles)
