@@ -13,6 +13,7 @@
     seed: 0
     collision_response: stop
     collision_margin: 0.0
+    collision_frequency: 0.0
     blocked_timeout: 30.0
 
     world_frame: map

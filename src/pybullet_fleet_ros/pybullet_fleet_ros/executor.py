@@ -8,9 +8,14 @@ from rclpy.node import Node
 
 
 class Dispatcher:
-    """Runs a node's callbacks in bounded bursts. With one thread, a command always finds a whole step."""
+    """Runs a node's callbacks in bounded bursts. With one thread, a command always finds a whole step.
+
+    Attributes:
+        worked_at: The monotonic time at which it last had something to do.
+    """
 
     def __init__(self, node: Node) -> None:
+        self.worked_at = 0.0
         self._logger = node.get_logger()
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
@@ -38,6 +43,7 @@ class Dispatcher:
         except TimeoutException:
             return False
         task()
+        self.worked_at = time.monotonic()
         if (error := task.exception()) is not None:
             self._logger.error("A callback failed:\n" + "".join(traceback.format_exception(error)))
         return True

@@ -1,10 +1,12 @@
 """The node: a simulation, its bridges, and the loop that runs them."""
 
 import time
+import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from pybullet_fleet_core import ErrorCode, SimObject, Simulation
 
@@ -15,8 +17,9 @@ from .logs import warnings_logged
 from .parameters import Parameters, declare_parameters
 
 # All in seconds of wall time.
-_POLL = 0.01
-"""How often requests are looked for when steps leave no time to wait for them. A look costs as much as a few steps."""
+_SHORTEST_POLL, _LONGEST_POLL = 0.002, 0.02
+"""How often requests are looked for when steps leave no time to wait for them. A look costs as much as several steps,
+so it is frequent only just after a request, when the next one is likely."""
 _BURST = 0.02
 """How long a flood of requests may hold up a step, unless steps take longer themselves."""
 _LONGEST_WAIT = 0.02
@@ -39,7 +42,9 @@ class FleetNode:
     NAME = "fleet_node"
 
     def __init__(self, bridges: Sequence[type[Bridge]] = BRIDGES, **options: Any) -> None:
-        self.node = Node(self.NAME, **options)
+        # Launch files often set use_sim_time for every node. Here it would make results expire in simulation time.
+        overrides = [*options.pop("parameter_overrides", ()), Parameter("use_sim_time", value=False)]
+        self.node = Node(self.NAME, parameter_overrides=overrides, **options)
         try:
             parameters = declare_parameters(self.node)
             with warnings_logged(self.node):
@@ -61,9 +66,17 @@ class FleetNode:
         while not until():
             start = time.monotonic()
             wait = self._step_if_due(start)
-            for bridge in self._bridges:
-                bridge.update(start)
+            self._update_bridges(start)
             self._serve(start, wait)
+
+    def _update_bridges(self, now: float) -> None:
+        for bridge in self._bridges:
+            try:
+                bridge.update(now)
+            except Exception:
+                # A topic that cannot show some odd model is no reason to end everybody's simulation.
+                message = f"{type(bridge).__name__} failed:\n{traceback.format_exc()}"
+                self.node.get_logger().error(message, throttle_duration_sec=5.0)
 
     def _step_if_due(self, now: float) -> float:
         """Returns the wall seconds that are free until the next step."""
@@ -81,7 +94,8 @@ class FleetNode:
         busy = now - start
         if wait - busy > 0 or now >= self._next_poll:
             self._dispatcher.serve(min(wait - busy, _LONGEST_WAIT), max(busy, _BURST))
-            self._next_poll = time.monotonic() + _POLL
+            now = time.monotonic()
+            self._next_poll = now + min(max(now - self._dispatcher.worked_at, _SHORTEST_POLL), _LONGEST_POLL)
 
     def close(self) -> None:
         """End the open moves, send what is left to send, and destroy the node."""
@@ -103,6 +117,7 @@ def _simulation(parameters: Parameters) -> Simulation:
         threads=parameters.threads,
         seed=parameters.seed,
         collision_margin=parameters.collision_margin,
+        collision_frequency=parameters.collision_frequency or None,
         blocked_timeout=parameters.blocked_timeout or None,
     )
     if parameters.world:

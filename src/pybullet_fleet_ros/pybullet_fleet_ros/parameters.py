@@ -44,6 +44,7 @@ class Parameters:
     seed: int = _at_start(0, "The seed of the simulation's random stream.")
     collision_response: str = _at_start("stop", "stop: robots brake for obstacles. report: they drive through them.")
     collision_margin: float = _at_start(0.0, "Objects this close, in metres, count as touching.")
+    collision_frequency: float = _at_start(0.0, "Collision reports per simulated second. 0: after every step.")
     blocked_timeout: float = _at_start(30.0, "Simulated seconds spent blocked after which a move fails. 0: never.")
     world_frame: str = _at_start("map", "The frame of all poses.")
     root_frame: str = _at_start("world", "A frame above the world frame, and identical to it. Empty: none.")

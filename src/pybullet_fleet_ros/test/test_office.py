@@ -72,7 +72,7 @@ def test_a_client_drives_a_robot_in_the_office_spawns_100_more_and_restores_a_sn
         spin_until(lambda: track[-1] == pytest.approx(places[-1], abs=1e-6))
 
     node.create_subscription(DiagnosticArray, "/diagnostics", diagnostics.append, 1)
-    node.create_subscription(TFMessage, "/tf", on_tf, 10)
+    node.create_subscription(TFMessage, "/tf", on_tf, 200)
     spin_until(lambda: track and diagnostics and move.server_is_ready())
     spin_until(lambda: all(service.service_is_ready() for service in (spawn, save, load)))
     assert {pair.key: pair.value for pair in diagnostics[0].status[0].values}["backend"] == "native"

@@ -29,7 +29,7 @@ def test_open_goals_end_with_restored_and_the_saved_moves_go_on(paused):
     assert positions(paused)["later"] == (0, 2, 0)
 
 
-def test_a_snapshot_from_python_with_another_timestep_takes_over(paused, snapshots):
+def test_a_snapshot_from_python_brings_its_timestep_and_poses_given_as_ints_or_numpy_scalars(paused, snapshots):
     sim = Simulation(timestep=0.3)
     sim.spawn("cube", [Pose((1, 2, 3))], names=["ints"])
     sim.spawn("cube", [Pose((np.float32(0.5), np.int64(4), np.uint8(5)))], names=["scalars"])

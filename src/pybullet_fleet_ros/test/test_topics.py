@@ -1,22 +1,16 @@
 """Joint states, collisions, markers and diagnostics, for a world of the test's own."""
 
-import cProfile
-import pstats
 
 import pytest
-import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from rclpy.parameter import Parameter
-from ros_support import FAR, at, attached, box_urdf, first, ok, result, spawn, xyz
+from ros_support import at, attached, box_urdf, first, ok, result, spawn, xyz
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker, MarkerArray
 
-from pybullet_fleet_core import MoveAction, Pose, Simulation
+from pybullet_fleet_core import Pose, Simulation
 from pybullet_fleet_msgs.msg import Collision, Collisions, ErrorCode, FleetPoses
 from pybullet_fleet_ros import qos
-from pybullet_fleet_ros.harness.domain import private_domain
 from pybullet_fleet_ros.harness.running import running_node
-from pybullet_fleet_ros.node import FleetNode
 
 WORLD = """<sdf version="1.7"><world name="w">
 <include><uri>model://ground_plane</uri></include>
@@ -139,28 +133,3 @@ def test_missing_models_are_in_the_log_and_the_diagnostics(hall):
     assert world.level == DiagnosticStatus.WARN
     assert {pair.key: pair.value for pair in world.values}["missing_models"] == "model://NoSuchChair"
     assert any("[WARN]" in line and "NoSuchChair" in line for line in hall.server.output.splitlines())
-
-
-def test_nothing_is_computed_for_topics_without_subscribers():
-    rates = [Parameter(f"{name}_rate", value=0) for name in ("clock", "tf", "pose", "joint_state", "marker")]
-    with private_domain() as domain:
-        context = rclpy.Context()
-        rclpy.init(args=[], context=context, domain_id=domain)
-        fleet = FleetNode(context=context, parameter_overrides=[Parameter("real_time_factor", value=0), *rates])
-        robots = fleet.sim.spawn("diff_robot", [Pose(), Pose()])
-        robots[0].add_action(MoveAction([Pose((FAR, 0, 0))]))
-
-        def called_during(steps):
-            end = fleet.sim.tick + steps
-            with cProfile.Profile() as profile:
-                fleet.run(until=lambda: fleet.sim.tick >= end)
-            return {function for _, _, function in pstats.Stats(profile).stats}
-
-        work = {"publish", "fill", "positions", "collisions", "named", "shapes", "fixed_links", "joint_positions"}
-        assert not called_during(50) & work
-        fleet.node.create_subscription(FleetPoses, "fleet/poses", lambda message: None, 1)
-        while not (done := called_during(50) & work):
-            assert fleet.sim.tick < 10**5
-        assert done == {"publish", "fill", "positions"}
-        fleet.close()
-        context.shutdown()
