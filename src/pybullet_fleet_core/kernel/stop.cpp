@@ -73,7 +73,7 @@ void ProtectiveStop::look_ahead(const World& world, int row, const Plan& plan) {
     intent.direction = plan.shift * (1 / stride);
     intent.committed = braking_distance(speed, limits.accel);
     intent.wanted = stride + braking_distance(norm(plan.velocity), limits.accel);
-    const double beyond = standoff(world, row, -1) + LOOKAHEAD * bounds_of(world, row).reach;
+    const double beyond = standoff(world, row, -1) + std::max(LOOKAHEAD * bounds_of(world, row).reach, LEAST_LOOKAHEAD);
     intent.lane = std::max(intent.wanted, std::min(plan.leg, intent.wanted + beyond));
   }
   if (plan.turn != 0) {
@@ -114,45 +114,63 @@ void ProtectiveStop::brake_for_obstacles(const World& world) {
   for (const auto& [row, end] : ends) intents_[row].lane = std::min(intents_[row].lane, end);
 }
 
-void ProtectiveStop::give_way(const World& world) {
-  const auto limits = ask_all(world, rivals_, [&](Collider& collider, Pair pair) {
-    std::array<double, 2> free{INF, INF};
-    const int rows[2] = {pair.low, pair.high};
-    const Intent* intents[2] = {&intents_[pair.low], &intents_[pair.high]};
-    if (!(intents[0]->lane > 0 && intents[1]->lane > 0)) return free;
-    // How far one side can drive before it touches what the other covers in its next `length` metres.
-    const auto distance_to = [&](int side, double length) {
-      Body self = standing(world, rows[side]), other = standing(world, rows[1 - side]);
-      self.shift = intents[side]->direction * intents[side]->lane;
-      other.stretch = intents[1 - side]->direction * length;
-      return collider.first_touch(self, other) * intents[side]->lane;
-    };
-    double entry[2];
+double ProtectiveStop::distance_to(const World& world, Collider& collider, int row, int other, double length) const {
+  Body self = standing(world, row), rival = standing(world, other);
+  self.shift = intents_[row].direction * intents_[row].lane;
+  rival.stretch = intents_[other].direction * length;
+  return collider.first_touch(self, rival) * intents_[row].lane;
+}
+
+std::vector<ProtectiveStop::Crossing> ProtectiveStop::find_crossings(const World& world) {
+  std::vector<Crossing> crossings = ask_all(world, rivals_, [&](Collider& collider, Pair pair) {
+    Crossing crossing{{pair.low, pair.high}, {INF, INF}};
+    const double low_lane = intents_[pair.low].lane, high_lane = intents_[pair.high].lane;
+    if (low_lane > 0 && high_lane > 0) crossing.entry[0] = distance_to(world, collider, pair.low, pair.high, high_lane);
+    if (crossing.entry[0] < INF) crossing.entry[1] = distance_to(world, collider, pair.high, pair.low, low_lane);
+    return crossing;
+  });
+  const auto apart = [](const Crossing& crossing) { return !(crossing.entry[1] < INF); };
+  crossings.erase(std::remove_if(crossings.begin(), crossings.end(), apart), crossings.end());
+  for (const Crossing& crossing : crossings) {
     for (const int side : {0, 1}) {
-      entry[side] = distance_to(side, intents[1 - side]->lane);
-      if (entry[side] == INF) return free;
+      Intent& intent = intents_[crossing.row[side]];
+      intent.lanes_ahead += crossing.entry[side] > intent.committed;
     }
-    const double gap = standoff(world, pair.low, pair.high);
-    const double slack[2] = {entry[0] - intents[0]->committed, entry[1] - intents[1]->committed};
+  }
+  return crossings;
+}
+
+void ProtectiveStop::give_way(const World& world) {
+  const std::vector<Crossing> crossings = find_crossings(world);
+  const auto limits = ask_all(world, crossings, [&](Collider& collider, const Crossing& crossing) {
+    const auto& [row, entry] = crossing;
+    const Intent &low = intents_[row[0]], &high = intents_[row[1]];
+    const double gap = standoff(world, row[0], row[1]);
+    const double slack[2] = {entry[0] - low.committed, entry[1] - high.committed};
+    // First come, first served would let four robots lock a junction, so only one with a clear way out may go first.
+    const bool way_out = high.lanes_ahead == 1 && high.shift.free == INF;
+    const bool high_due = entry[1] - gap < high.wanted, low_due = entry[0] - gap < low.wanted;
+    const int first = way_out && high_due && (!low_due || slack[1] + TIE < slack[0]) ? 1 : 0;
+    std::array<double, 2> free{INF, INF};
     for (const int side : {0, 1}) {
       const int other = 1 - side;
-      const Intent& rival = *intents[other];
+      const Intent& rival = intents_[row[other]];
       if (slack[side] <= 0 && slack[other] <= 0) {
         // Neither can keep out of the other's lane, so each keeps out of the other's way to a stop.
         const double claim = std::max(rival.committed, std::min(rival.wanted, rival.shift.free));
-        if (const double distance = distance_to(side, claim); distance > 0) free[side] = distance - gap;
-      } else if (slack[side] > 0) {
-        const bool rival_enters = entry[other] - gap < rival.wanted;
-        const bool rival_first = (slack[0] <= slack[1] + TIE) == (other == 0);
-        if (slack[other] <= 0 || (rival_enters && rival_first)) free[side] = entry[side] - gap;
+        const double distance = distance_to(world, collider, row[side], row[other], claim);
+        if (distance > 0) free[side] = distance - gap;
+      } else if (slack[side] > 0 && (slack[other] <= 0 || first == other)) {
+        free[side] = entry[side] - gap;
       }
     }
     return free;
   });
-  for (size_t index = 0; index < rivals_.size(); ++index) {
-    const auto [low, high] = rivals_[index];
-    if (limits[index][0] < INF) intents_[low].shift.lower_to(limits[index][0], high);
-    if (limits[index][1] < INF) intents_[high].shift.lower_to(limits[index][1], low);
+  for (size_t index = 0; index < crossings.size(); ++index) {
+    const auto& row = crossings[index].row;
+    for (const int side : {0, 1}) {
+      if (limits[index][side] < INF) intents_[row[side]].shift.lower_to(limits[index][side], row[1 - side]);
+    }
   }
 }
 

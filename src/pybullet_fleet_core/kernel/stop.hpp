@@ -32,7 +32,14 @@ class ProtectiveStop {
     double wanted = 0;     // How far it gets if it brakes after the planned step.
     double lane = 0;       // How far ahead it looks, up to the first obstacle.
     double wanted_turn = 0, look_turn = 0;
+    int lanes_ahead = 0;  // The lanes of others that it has yet to enter.
     Limit shift, turn;
+  };
+
+  // Two robots whose lanes overlap, the lower row first, and how far each can drive before it is in the other's.
+  struct Crossing {
+    int row[2];
+    double entry[2];
   };
 
   // A row, and the row that it is tested against or -1 for the static scenery.
@@ -51,6 +58,9 @@ class ProtectiveStop {
   void mark_out(const World& world, const Body& body, double aside);
   void look_ahead(const World& world, int row, const Plan& plan);
   void brake_for_obstacles(const World& world);
+  // How far `row` can drive before it touches what `other` covers in its next `length` metres.
+  double distance_to(const World& world, Collider& collider, int row, int other, double length) const;
+  std::vector<Crossing> find_crossings(const World& world);
   void give_way(const World& world);
   void hold_back(const World& world, Plan* plans);
 

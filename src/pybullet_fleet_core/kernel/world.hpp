@@ -22,6 +22,7 @@ constexpr double CREEP = 1e-3;
 constexpr double STANDOFF = 0.05;
 constexpr double ANGULAR_STANDOFF = 0.02;
 constexpr double LOOKAHEAD = 8.0;
+constexpr double LEAST_LOOKAHEAD = 1.5;
 constexpr double LANE_OVERRUN = 0.01;
 constexpr double TIE = 1e-3;
 

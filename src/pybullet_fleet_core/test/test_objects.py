@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from scenes import ARM, at, events_of, go, robot, run
+from scenes import ARM, at, events_of, go, robot, run, urdf
 
-from pybullet_fleet_core import Agent, ErrorCode, FleetError, MoveAction, Pose, SimObject, Simulation
+from pybullet_fleet_core import Agent, ErrorCode, FleetError, FleetWarning, MoveAction, Pose, SimObject, Simulation
 from pybullet_fleet_core.errors import RemovedObjectError
 
 NAN, INF = float("nan"), float("inf")
@@ -33,6 +33,11 @@ def test_a_model_that_is_in_the_simulation_can_be_spawned_by_its_name():
     robot(sim, "first", at(0, 0), ARM)
     copy = Simulation.from_snapshot(sim.snapshot())
     assert "elbow" in robot(copy, "second", at(5, 0), "arm").joint_positions
+
+
+def test_a_robot_without_collision_shapes_is_warned_about():
+    with pytest.warns(FleetWarning, match="'ghost' has no collision shapes"):
+        robot(Simulation(), "a", at(0, 0), urdf(name="ghost"))
 
 
 def test_objects_are_not_robots():

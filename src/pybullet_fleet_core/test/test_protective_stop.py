@@ -94,11 +94,27 @@ def test_in_a_dead_heat_the_robot_that_was_added_later_yields(sim, model):
 
 
 @pytest.mark.parametrize("model", ["cube", DISC, CART], ids=["cube", "disc", "cart"])
-@pytest.mark.parametrize("degrees", [20, 45, 90, 135, 150])
+@pytest.mark.parametrize("degrees", [20, 45, 90, 135, 160])
 @pytest.mark.parametrize("speed", [1.0, 2.0])
 def test_where_paths_cross_exactly_one_robot_yields(model, degrees, speed):
     for lead in (-0.11, -0.03, 0.0, 0.02, 0.07):
         assert np.count_nonzero(cross(Simulation(blocked_timeout=8), model, degrees, lead, speed)) == 1
+
+
+@pytest.mark.parametrize(("model", "aside"), [("cube", 0.1), (DISC, 0.3), (CART, 0.6)], ids=["cube", "disc", "cart"])
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (3, 2, 1, 0), (0, 2, 1, 3)])
+def test_four_robots_at_a_junction_all_get_through(model, aside, order):
+    sim, moves = Simulation(blocked_timeout=8), []
+    for heading in np.multiply(order, np.pi / 2):
+        along, right = np.array([np.cos(heading), np.sin(heading)]), np.array([np.sin(heading), -np.cos(heading)])
+        agent = robot(sim, f"{heading}", at(*(aside * right - 8 * along), yaw=heading), model)
+        moves.append(go(agent, at(*(aside * right + 8 * along))))
+    run(sim, *moves)
+    assert ([move.status.name for move in moves], sim.collision_count) == (["SUCCEEDED"] * 4, 0)
+
+
+def test_a_robot_that_is_clearly_first_does_not_wait_for_an_older_one(sim):
+    assert cross(sim, CART, 90, lead=2.0)[1] == 0
 
 
 def test_a_follower_keeps_its_distance_and_the_leader_is_not_disturbed(sim):

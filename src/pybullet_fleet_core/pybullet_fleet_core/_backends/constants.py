@@ -17,8 +17,10 @@ STANDOFF = 0.05
 """What the protective stop leaves between two objects, besides the room that they need to turn."""
 ANGULAR_STANDOFF = 0.02
 LOOKAHEAD = 8.0
-"""How many of its own radii a lane extends beyond the braking distance. With fewer, robots that cross at 30 degrees
-would both be in the other's way before either noticed."""
+"""How many of its own radii a lane extends beyond the braking distance. With fewer, robots that meet 20 degrees off
+head-on would both be in the other's way before either noticed."""
+LEAST_LOOKAHEAD = 1.5
+"""The same in metres, for a small robot that meets a large one."""
 LANE_OVERRUN = 0.01
 """How far a lane reaches into what ends it, so that the two surely overlap."""
 TIE = 1e-3

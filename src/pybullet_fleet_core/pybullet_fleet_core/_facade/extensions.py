@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from .handles import handles
 if TYPE_CHECKING:
     from .simulation import Simulation
 
-_controlled: WeakKeyDictionary[UserSystem, Group] = WeakKeyDictionary()
+NO_ROWS = np.zeros(0, dtype=np.int64)
 
 
 def add_component(state: State, name: str, default: object) -> None:
@@ -62,9 +61,9 @@ def run_system(sim: Simulation, name: str) -> None:
     if not len(system.rows):
         return
     # Robots only ever leave a controller, so the length tells whether the group is still right.
-    if len(_controlled.get(system, ())) != len(system.rows):
-        _controlled[system] = Group(engine, handles(engine, system.rows))
-    group = _controlled[system]
+    if system.group is None or len(system.group) != len(system.rows):
+        system.group = Group(engine, handles(engine, system.rows))
+    group = system.group
     if system.kind == "controller":
         twists = [code(robot, system.state) for robot in group]
     else:
@@ -73,6 +72,3 @@ def run_system(sim: Simulation, name: str) -> None:
         commands.set_velocities(state, group._rows, twists, state.settings.timestep)
     except FleetError as error:
         raise type(error)(f"The controller {name!r} gave a command that was refused: {error}") from None
-
-
-NO_ROWS = np.zeros(0, dtype=np.int64)

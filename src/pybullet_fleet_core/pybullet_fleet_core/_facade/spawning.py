@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import os
+import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,9 @@ from .._models.description import Drive, Link, Model, Shape
 from .._models.kinematics import follow_mimics
 from .._state.records import ActionStatus
 from .._state.state import State
-from .._state.table import COLLISION_MODES, DIFFERENTIAL, OMNI, SOLID, STATIC, Ints
+from .._state.table import COLLISION_MODES, DIFFERENTIAL, DISABLED, OMNI, SOLID, STATIC, Ints
 from .._systems import actions, contacts
-from ..errors import DuplicateNameError, ErrorCode, InvalidValueError, UnknownNameError
+from ..errors import DuplicateNameError, ErrorCode, FleetWarning, InvalidValueError, UnknownNameError
 from ..geometry import Floats, Pose
 from . import checks
 from .engine import Engine
@@ -148,6 +149,9 @@ def add(
     if not count:
         return np.zeros(0, dtype=np.int64)
     engine.backend.load_model(model, static=mode == STATIC)
+    if mode != DISABLED and not any(link.shapes for link in model.links):
+        message = f"The model {model.name!r} has no collision shapes, so it will pass through everything."
+        warnings.warn(message, FleetWarning, stacklevel=3)
 
     given = list(map(str, given)) if given else _fresh_names(state, model.name, count)
     rows = _place(engine, model, given, placed, mode, drive)

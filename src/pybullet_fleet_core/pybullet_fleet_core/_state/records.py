@@ -68,6 +68,8 @@ class UserSystem:
     """None where the user has not declared it."""
     rows: Ints
     """The robots that a controller drives."""
+    group: Any = None
+    """The user's object for those robots, if there is one yet. Not saved."""
 
 
 @dataclass

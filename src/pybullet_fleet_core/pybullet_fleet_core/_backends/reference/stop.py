@@ -10,7 +10,17 @@ from numpy.typing import NDArray
 
 from ..._state.table import DIFFERENTIAL, FOLLOW_TWIST, Flags, Ints
 from ...geometry import Floats
-from ..constants import ANGULAR_STANDOFF, HARD_STOP, HELD, LANE_OVERRUN, LOOKAHEAD, REACHED, STANDOFF, TIE
+from ..constants import (
+    ANGULAR_STANDOFF,
+    HARD_STOP,
+    HELD,
+    LANE_OVERRUN,
+    LEAST_LOOKAHEAD,
+    LOOKAHEAD,
+    REACHED,
+    STANDOFF,
+    TIE,
+)
 from ..scene import REACH, ROOM, Scene
 from . import motion
 from .arrays import norm, unit
@@ -75,7 +85,8 @@ def _look_ahead(scene: Scene, bodies: Bodies, plan: Plan) -> tuple[_Intent, Floa
     speed, stride = norm(table.velocity[rows]), norm(plan.shift)
     accel, angular_accel = table.limits[rows, 1], table.limits[rows, 3]
     wanted = (stride + braking_distance(norm(plan.velocity), accel)) * (stride > 0)
-    beyond = _standoff(scene, rows, rows) + LOOKAHEAD * scene.kit_bounds[scene.kit[rows], REACH]
+    reach = scene.kit_bounds[scene.kit[rows], REACH]
+    beyond = _standoff(scene, rows, rows) + np.maximum(LOOKAHEAD * reach, LEAST_LOOKAHEAD)
     lane = np.maximum(wanted, np.minimum(plan.leg, wanted + beyond)) * (stride > 0)
     wanted_turn = (np.abs(plan.turn) + braking_distance(plan.yaw_rate, angular_accel)) * (plan.turn != 0)
     look_turn = np.maximum(wanted_turn, np.minimum(plan.angle, wanted_turn + ANGULAR_STANDOFF)) * np.sign(plan.turn)
@@ -114,9 +125,13 @@ def _give_way(scene: Scene, standing: Bodies, intent: _Intent, pairs: tuple[Ints
     slack, rival_slack = entry - intent.committed[one], rival_entry - intent.committed[rival]
     crossing = (entry < np.inf) & (rival_entry < np.inf)
 
-    low_first = slack[: len(low)] <= rival_slack[: len(low)] + TIE
-    rival_goes = (rival_entry - gap < intent.wanted[rival]) & np.concatenate([~low_first, low_first])
-    yields = crossing & (slack > 0) & ((rival_slack <= 0) | rival_goes)
+    # First come, first served would let four robots lock a junction, so only one with a clear way out may go first.
+    lanes_ahead = np.bincount(one[crossing & (slack > 0)], minlength=len(intent.lane))
+    way_out = (lanes_ahead[high] == 1) & (intent.shift.free[high] == np.inf)
+    low_due, high_due = (entry - gap < intent.wanted[one]).reshape(2, -1)
+    low_slack, high_slack = slack.reshape(2, -1)
+    high_first = way_out & high_due & (~low_due | (high_slack + TIE < low_slack))
+    yields = crossing & (slack > 0) & ((rival_slack <= 0) | np.concatenate([high_first, ~high_first]))
     free = np.where(yields, entry - gap, np.inf)
     # Where neither can keep out of the other's lane, each keeps out of the other's way to a stop.
     facing = (slack <= 0) & (rival_slack <= 0)
