@@ -6,7 +6,8 @@ from collections import Counter
 
 from .dispatch import Dispatch
 
-_BAR = 16
+_BAR = 8
+"""Short, so that all but the last figure fit in 80 columns."""
 
 
 class StatusLine:
@@ -22,7 +23,7 @@ class StatusLine:
         self._next = elapsed + (0.2 if self._live else 5.0)
         filled = _BAR * dispatch.succeeded // dispatch.planned
         line = (
-            f"{elapsed:3.0f} s [{'#' * filled:.<{_BAR}}] {dispatch.succeeded}/{dispatch.planned} goals, "
+            f"{elapsed:2.0f} s [{'#' * filled:.<{_BAR}}] {dispatch.succeeded}/{dispatch.planned} goals, "
             f"{dispatch.driving} driving, {dispatch.blocked} waiting, {len(dispatch.failures)} failed, "
             f"{dispatch.figures.get('collisions', 0)} collisions, "
             f"{float(dispatch.figures.get('real_time_factor', 0)):.1f}x real time"
@@ -47,8 +48,6 @@ def summary(dispatch: Dispatch, elapsed: float, ending: str) -> str:
         f"  collisions  {dispatch.figures['collisions']}",
         f"  time        {dispatch.simulated:.1f} s simulated in {elapsed:.1f} s",
     ]
-    if step_ms := float(dispatch.figures["step_ms"]):
-        lines.append(f"  step        {step_ms:.2f} ms on the {dispatch.figures['backend']} backend, at the end")
     examples = dict(dispatch.failures)
     for code, count in Counter(code for code, _ in dispatch.failures).items():
         lines.append(f"  {count} x {code.name}, such as: {examples[code]}")
