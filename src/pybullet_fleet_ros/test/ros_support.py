@@ -1,4 +1,4 @@
-"""Small helpers of the node's tests."""
+"""What the tests of the node have in common."""
 
 import math
 from pathlib import Path
