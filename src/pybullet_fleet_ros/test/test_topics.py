@@ -1,6 +1,5 @@
 """Joint states, collisions, markers and diagnostics, for a world of the test's own."""
 
-
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from ros_support import at, attached, box_urdf, first, ok, result, spawn, xyz
