@@ -87,7 +87,7 @@ void Collider::cut(const Body& body, Cut& out) const {
     }
     const Box rest = around(shape.centre, extent(shape.rotation, shape.half));
     const double wide = piece.swing + piece.flex;
-    piece.top = rest.high.z;
+    piece.top = rest.high.z + std::max(piece.slide.z, 0.0) + norm_xy(piece.spin) * norm(shape.half);
     piece.box = swept(swept(grown(rest, {wide, wide, piece.flex}), body.shift), body.stretch);
     if (out.flat) {
       piece.box.low.z = out.swept.low.z;
@@ -96,10 +96,28 @@ void Collider::cut(const Body& body, Cut& out) const {
   }
 }
 
+// One sweep of the boxes around two bodies saves one for each pair of their parts.
+bool Collider::hulls_miss(const Body& a, const Body& b) const {
+  const auto parts = [this](const Body& body) { return world_.kit_range[world_.kit[body.row]].count; };
+  if ((parts(a) == 1 && parts(b) == 1) || a.bending || b.bending) return false;
+  const auto hull = [this](const Body& body, const Cut& placed) {
+    const KitBounds& bounds = bounds_of(world_, body.row);
+    Piece piece;
+    piece.shape = {BOX, bounds.half, (placed.rest.low + placed.rest.high) * 0.5, placed.rotation, body.stretch};
+    piece.shift = body.shift;
+    piece.pivot = body.position;
+    piece.turn = body.turn;
+    piece.swing = std::abs(body.turn) * (norm(bounds.centre) + norm(bounds.half));
+    return piece;
+  };
+  return touch_time(hull(a, a_), hull(b, b_), a_.flat || b_.flat, world_.gap()) == INF;
+}
+
 bool Collider::load(const Body& a, const Body& b) {
   place(a, a_);
   place(b, b_);
   if (!overlap(a_.swept, grown(b_.swept, world_.gap()))) return false;
+  if (hulls_miss(a, b)) return false;
   cut(a, a_);
   cut(b, b_);
   const auto drop_floor = [](Cut& from, double ground) {
@@ -140,20 +158,46 @@ bool Collider::load_statics(const Body& a) {
   return true;
 }
 
-double Collider::first_touch_of(const Piece& other, bool any) const {
+double Collider::touch_of(const Piece& other, Wanted wanted, double until) const {
   const Box reach = grown(other.box, world_.gap());
+  const bool flat = a_.flat || b_.flat;
   double first = INF;
   if (!overlap(a_.swept, reach)) return first;
   for (const Piece& piece : a_.pieces) {
     if (!(piece.mask & other.mask) || !overlap(piece.box, reach)) continue;
-    first = std::min(first, touch_time(piece, other, a_.flat || b_.flat, world_.margin));
-    if (first == 0 || (any && first < INF)) break;
+    double time = touch_time(piece, other, flat, world_.margin, std::min(until, first));
+    if (time == 0 && wanted == Wanted::DEEPENING) time = deepening_time(piece, other, flat);
+    first = std::min(first, time);
+    if (first == 0 || (wanted == Wanted::ANY && first < INF)) break;
+  }
+  return first;
+}
+
+// Each piece is swept only up to the best hit so far, and not at all if the body's front cannot reach it by then.
+Hit Collider::first_hit() {
+  const Vec shift = a_.pieces.front().shift - b_.pieces.front().shift;
+  const bool flat = a_.flat || b_.flat;
+  const Vec along = Vec{shift.x, shift.y, flat ? 0 : shift.z};
+  const double length = norm(along);
+  double front = -INF;
+  for (const Piece& piece : a_.pieces) {
+    if (length > 0 && b_.pieces.size() > 1) front = std::max(front, piece.reach_along(along * (1 / length)));
+  }
+  Hit first;
+  for (const Piece& other : b_.pieces) {
+    if (front > -INF && first.time < INF &&
+        -other.reach_along(along * (-1 / length)) - front - world_.gap() > first.time * length) {
+      continue;
+    }
+    const double time = touch_of(other, Wanted::FIRST, std::min(first.time, 1.0));
+    if (time < first.time) first = {time, other.owner};
+    if (first.time == 0) break;
   }
   return first;
 }
 
 bool Collider::touch(const Body& a, const Body& b) {
-  const auto touched = [this](const Piece& other) { return first_touch_of(other, true) < INF; };
+  const auto touched = [this](const Piece& other) { return touch_of(other, Wanted::ANY) < INF; };
   return load(a, b) && std::any_of(b_.pieces.begin(), b_.pieces.end(), touched);
 }
 
@@ -162,18 +206,12 @@ std::vector<int> Collider::touched_statics(const Body& a) {
   if (!load_statics(a)) return owners;
   for (const Piece& other : b_.pieces) {
     const bool known = std::find(owners.begin(), owners.end(), other.owner) != owners.end();
-    if (!known && first_touch_of(other, true) < INF) owners.push_back(other.owner);
+    if (!known && touch_of(other, Wanted::ANY) < INF) owners.push_back(other.owner);
   }
   return owners;
 }
 
-double Collider::first_touch(const Body& a, const Body& b) {
-  double first = INF;
-  if (load(a, b)) {
-    for (const Piece& other : b_.pieces) first = std::min(first, first_touch_of(other, false));
-  }
-  return first;
-}
+double Collider::first_touch(const Body& a, const Body& b) { return load(a, b) ? first_hit().time : INF; }
 
 // A piece that is touched already blocks only motion that takes the body's centre toward it. The nearest of them also
 // excuses all that lies behind its tangent plane: the other triangles of that wall, which the body overlaps too as it
@@ -186,8 +224,7 @@ void Collider::excuse_what_is_left_behind(Vec shift) {
   for (size_t index = 0; index < times_.size(); ++index) {
     if (times_[index] > 0) continue;
     const Convex& shape = b_.pieces[index].shape;
-    const Separation slab =
-        separation(centre, shape, a_.flat || b_.flat, TOLERANCE, {{}, 0, INF}, shape.centre - centre.centre);
+    const Separation slab = distance_between(centre, shape, a_.flat || b_.flat);
     const bool outside = slab.distance > TOLERANCE;
     if (!outside || !approached(slab.normal)) times_[index] = INF;
     if (outside && slab.distance < nearest.distance) nearest = slab;
@@ -201,11 +238,16 @@ void Collider::excuse_what_is_left_behind(Vec shift) {
 }
 
 Hit Collider::first_obstacle(const Body& a, const Body* b) {
-  Hit first;
-  if (!(b ? load(a, *b) : load_statics(a))) return first;
+  if (!(b ? load(a, *b) : load_statics(a))) return {};
+  if (const Hit hit = first_hit(); hit.time > 0) return hit;
+
+  // A compact robot's turn adds little to a contact, and without it a differential drive could not leave.
+  const KitBounds& bounds = bounds_of(world_, a.row);
+  const bool swings = a.bending || (a.turn != 0 && bounds.room > bounds.reach / 2);
   times_.clear();
-  for (const Piece& other : b_.pieces) times_.push_back(first_touch_of(other, false));
-  if (std::find(times_.begin(), times_.end(), 0.0) != times_.end()) excuse_what_is_left_behind(a.shift);
+  for (const Piece& other : b_.pieces) times_.push_back(touch_of(other, swings ? Wanted::DEEPENING : Wanted::FIRST));
+  if (!swings) excuse_what_is_left_behind(a.shift);
+  Hit first;
   for (size_t index = 0; index < times_.size(); ++index) {
     const Hit hit{times_[index], b_.pieces[index].owner};
     if (hit.time < first.time || (hit.time == first.time && hit.owner < first.owner)) first = hit;

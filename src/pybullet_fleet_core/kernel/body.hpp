@@ -62,9 +62,13 @@ class Collider {
 
   void place(const Body& body, Cut& out) const;  // All but the pieces, which most tests never need.
   void cut(const Body& body, Cut& out) const;
+  bool hulls_miss(const Body& a, const Body& b) const;
   bool load(const Body& a, const Body& b);
   bool load_statics(const Body& a);
-  double first_touch_of(const Piece& other, bool any) const;
+  enum class Wanted { ANY, FIRST, DEEPENING };
+
+  double touch_of(const Piece& other, Wanted wanted, double until = 1) const;
+  Hit first_hit();
   void excuse_what_is_left_behind(Vec shift);
 
   const World& world_;

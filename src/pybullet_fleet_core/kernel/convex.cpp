@@ -104,7 +104,7 @@ Vec local_support(const Convex& shape, Vec d) {
 }  // namespace
 
 Vec Convex::support(Vec direction) const {
-  const Vec point = centre + rotation * local_support(*this, unrotated(rotation, direction));
+  const Vec point = centre + rotation * (local_support(*this, unrotated(rotation, direction)) * scale);
   return dot(stretch, direction) > 0 ? point + stretch : point;
 }
 

@@ -10,11 +10,12 @@ struct Convex {
   Vec half, centre;
   Mat rotation;
   Vec stretch;  // The shape is all that it covers while it is shifted by this.
+  double scale = 1;
   const Vec* vertices = nullptr;
   int64_t count = 0;
 
   // Spheres and capsules are a point and a segment with this much around them, which keeps their distances exact.
-  double rounding() const { return kind == SPHERE || kind == CAPSULE ? half.x : 0; }
+  double rounding() const { return kind == SPHERE || kind == CAPSULE ? half.x * scale : 0; }
 
   // The point farthest along `direction`, without the rounding.
   Vec support(Vec direction) const;
@@ -37,5 +38,10 @@ struct Closing {
 // The widest slab, or any that stays wider than `touch` in spite of `closing`. With `flat`, as seen from above.
 // `guess` is a first direction to try.
 Separation separation(const Convex& a, const Convex& b, bool flat, double touch, const Closing& closing, Vec guess);
+
+// The widest slab, whatever the shapes go on to do.
+inline Separation distance_between(const Convex& a, const Convex& b, bool flat) {
+  return separation(a, b, flat, TOLERANCE, {{}, 0, INF}, b.centre - a.centre);
+}
 
 }  // namespace fleet

@@ -49,14 +49,16 @@ Plan follow_twist(const World& world, int row) {
   plan.leg = plan.angle = INF;
   const double wanted_rate = std::min(std::max(twist.angular, -limits.angular_speed), limits.angular_speed);
   plan.yaw_rate = std::min(std::max(wanted_rate, rate - spin_up), rate + spin_up);
-  plan.turn = (rate + plan.yaw_rate) / 2 * dt;
+  // A change of speed may take less than the whole step.
+  const double gained = plan.yaw_rate - rate;
+  plan.turn = plan.yaw_rate * dt - gained * std::abs(gained) / (2 * limits.angular_accel);
 
   const double heading = world.yaw[row] + (world.drive[row] == DIFFERENTIAL ? 0 : plan.turn);
   const Vec velocity = world.velocity[row];
   const Vec wanted = turned(twist.linear, heading) * (limits.speed / std::max(norm(twist.linear), limits.speed));
   const double needed = norm(wanted - velocity), allowed = limits.accel * dt;
   plan.velocity = needed <= allowed * (1 + 1e-9) ? wanted : velocity + (wanted - velocity) * (allowed / needed);
-  plan.shift = (velocity + plan.velocity) * (dt / 2);
+  plan.shift = plan.velocity * dt - (plan.velocity - velocity) * (std::min(needed, allowed) / (2 * limits.accel));
   return plan;
 }
 

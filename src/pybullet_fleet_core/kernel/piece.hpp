@@ -14,14 +14,22 @@ struct Piece {
   Vec slide, spin;             // What joints add, in the world's axes at time 0.
   double swing = 0, flex = 0;  // The farthest that the turn, and the joints, move the surface.
   Box box;                     // Around all that it sweeps.
-  double top = 0;              // Of the shape at time 0.
+  double top = 0;              // The highest that it gets, should it be floor to something.
   int64_t mask = 0;
   int owner = -1;
 
   Convex at(double time) const;
+
+  // The farthest that it gets along a unit vector, the body's shift aside.
+  double reach_along(Vec direction) const {
+    return dot(shape.support(direction), direction) + shape.rounding() + swing + flex;
+  }
 };
 
-// The first time at which the pieces are within `margin`, or INF. With `flat`, as seen from above.
-double touch_time(const Piece& a, const Piece& b, bool flat, double margin);
+// The first time up to `until` at which the pieces are within `margin`, or INF. With `flat`, as seen from above.
+double touch_time(const Piece& a, const Piece& b, bool flat, double margin, double until = 1);
+
+// For pieces that touch at time 0, of which `b` stands: 0 if `a` moves further in, and else when it next would.
+double deepening_time(Piece a, const Piece& b, bool flat);
 
 }  // namespace fleet

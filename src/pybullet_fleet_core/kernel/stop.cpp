@@ -17,6 +17,7 @@ double room(const World& world, int row) {
 double standoff(const World& world, int a, int b) { return STANDOFF + std::max(room(world, a), room(world, b)); }
 
 Hit first_obstacle(const World& world, Collider& collider, const Body& body, int other) {
+  if (!body.moves()) return {};
   if (other < 0) return collider.first_obstacle(body, nullptr);
   const Body obstacle = standing(world, other);
   return collider.first_obstacle(body, &obstacle);
@@ -75,6 +76,11 @@ void ProtectiveStop::look_ahead(const World& world, int row, const Plan& plan) {
     intent.wanted = stride + braking_distance(norm(plan.velocity), limits.accel);
     const double beyond = standoff(world, row, -1) + std::max(LOOKAHEAD * bounds_of(world, row).reach, LEAST_LOOKAHEAD);
     intent.lane = std::max(intent.wanted, std::min(plan.leg, intent.wanted + beyond));
+    if (world.drive[row] == DIFFERENTIAL && plan.yaw_rate != 0) {
+      // It keeps turning while it brakes. With the speed falling evenly, its mean heading is a third of the way round.
+      const double bend = (plan.turn + plan.yaw_rate * norm(plan.velocity) / limits.accel) / 3;
+      intent.curve = turned(intent.direction, bend) * (intent.wanted + standoff(world, row, -1));
+    }
   }
   if (plan.turn != 0) {
     intent.wanted_turn = std::abs(plan.turn) + braking_distance(plan.yaw_rate, limits.angular_accel);
@@ -87,27 +93,56 @@ void ProtectiveStop::look_ahead(const World& world, int row, const Plan& plan) {
   // Under a velocity command, the step that is taken in the end can leave the line of the lane.
   const bool straight = world.control[row] != FOLLOW_TWIST && plan.turn == 0;
   const double aside = straight ? 0 : std::max(speed, norm(plan.velocity)) * world.timestep;
-  mark_out(world, body, aside);
+  mark_out(world, body, aside + norm(intent.curve - intent.direction * norm(intent.curve)));
+  any_bending_ |= body.bending;
   active_[row] = body.moves();
+}
+
+// When `body` would run into an obstacle as it stands, or into what that is about to cover: the turn that it is in,
+// and for a body that turns, its way to a stop. What a body already overlaps of those is past avoiding.
+Hit ProtectiveStop::anticipate(const World& world, Collider& collider, const Body& body, int other) const {
+  Hit first = first_obstacle(world, collider, body, other);
+  if (other < 0 || !active_[other] || !body.moves()) return first;
+  const auto meet = [&](const Body& future) {
+    if (const double time = collider.first_touch(body, future); time > 0 && time < first.time) first = {time, other};
+  };
+  const Intent& intent = intents_[other];
+  if (body.turn != 0 && intent.wanted > 0) {
+    Body claim = standing(world, other);
+    claim.stretch = intent.direction * intent.wanted;
+    meet(claim);
+  }
+  if (world.yaw_rate[other] != 0) {
+    Body under_way = standing(world, other), at_rest = under_way;
+    under_way.turn = std::copysign(intent.wanted_turn, world.yaw_rate[other]);
+    at_rest.orientation = turned(at_rest.orientation, under_way.turn);
+    meet(under_way);
+    meet(at_rest);
+  }
+  return first;
 }
 
 void ProtectiveStop::brake_for_obstacles(const World& world) {
   const auto hits = ask_all(world, queries_, [&](Collider& collider, Query query) {
     const Intent& intent = intents_[query.row];
-    Body driving = standing(world, query.row), turning = driving;
+    Body driving = standing(world, query.row), curving = driving, turning = driving;
     driving.shift = intent.direction * intent.lane;
+    curving.shift = intent.curve;
     turning.turn = intent.look_turn;
-    return std::array<Hit, 2>{driving.moves() ? first_obstacle(world, collider, driving, query.other) : Hit{},
-                              turning.moves() ? first_obstacle(world, collider, turning, query.other) : Hit{}};
+    const auto first = [&](const Body& body) { return anticipate(world, collider, body, query.other); };
+    return std::array{first(driving), first(curving), first(turning)};
   });
   std::vector<std::pair<int, double>> ends;
   for (size_t index = 0; index < queries_.size(); ++index) {
     const int row = queries_[index].row;
-    const auto [drive, turn] = hits[index];
+    const auto [drive, curve, turn] = hits[index];
     Intent& intent = intents_[row];
     if (drive.time < INF) {
       intent.shift.lower_to(drive.time * intent.lane - standoff(world, row, drive.owner), drive.owner);
       ends.emplace_back(row, drive.time * intent.lane + LANE_OVERRUN);
+    }
+    if (curve.time < INF) {
+      intent.shift.lower_to(curve.time * norm(intent.curve) - standoff(world, row, curve.owner), curve.owner);
     }
     if (turn.time < INF) intent.turn.lower_to(turn.time * std::abs(intent.look_turn) - ANGULAR_STANDOFF, turn.owner);
   }
@@ -175,33 +210,43 @@ void ProtectiveStop::give_way(const World& world) {
 }
 
 // Each body ends up either following its plan or standing, so a plan is safe if it is safe in both cases.
-void ProtectiveStop::hold_back(const World& world, Plan* plans) {
+// Where two plans are unsafe only together, a body that bends is named, and otherwise the higher row.
+std::vector<ProtectiveStop::Query> ProtectiveStop::unsafe_plans(const World& world, const Plan* plans) const {
   const auto hits = ask_all(world, queries_, [&](Collider& collider, Query query) {
-    const Body body = planned(world, query.row, plans[query.row]);
-    return body.moves() ? first_obstacle(world, collider, body, query.other) : Hit{};
+    return first_obstacle(world, collider, planned(world, query.row, plans[query.row]), query.other);
   });
-  std::vector<Query> held;
+  std::vector<Query> unsafe;
   std::vector<uint8_t> stands(world.rows);
   for (size_t index = 0; index < queries_.size(); ++index) {
     if (hits[index].time == INF) continue;
-    held.push_back({queries_[index].row, hits[index].owner});
+    unsafe.push_back({queries_[index].row, hits[index].owner});
     stands[queries_[index].row] = 1;
   }
   const auto meetings = ask_all(world, rivals_, [&](Collider& collider, Pair pair) {
-    if (stands[pair.low] || stands[pair.high]) return INF;
     const Body a = planned(world, pair.low, plans[pair.low]), b = planned(world, pair.high, plans[pair.high]);
-    return a.moves() && b.moves() ? collider.first_touch(a, b) : INF;
+    const double time = !stands[a.row] && !stands[b.row] && a.moves() && b.moves() ? collider.first_touch(a, b) : INF;
+    if (!(time > 0 && time < INF)) return Query{-1, -1};
+    return a.bending && !b.bending ? Query{a.row, b.row} : Query{b.row, a.row};
   });
-  for (size_t index = 0; index < rivals_.size(); ++index) {
-    if (meetings[index] > 0 && meetings[index] < INF) held.push_back({rivals_[index].high, rivals_[index].low});
-  }
+  std::copy_if(meetings.begin(), meetings.end(), std::back_inserter(unsafe), [](Query one) { return one.row >= 0; });
+  // The lowest blocker comes last, and so is the one that is kept.
+  std::sort(unsafe.begin(), unsafe.end(), [](Query a, Query b) { return a.other > b.other; });
+  return unsafe;
+}
 
-  for (const auto [row, blocker] : held) {
+void ProtectiveStop::hold_back(const World& world, Plan* plans) {
+  // Joints give way first, so that a robot whose arm is held can still drive.
+  for (const auto [row, blocker] : any_bending_ ? unsafe_plans(world, plans) : std::vector<Query>{}) {
+    if (!(bounds_of(world, row).flex > 0)) continue;
+    world.signals[row] |= HELD;
+    world.blocker[row] = blocker;
+  }
+  for (const auto [row, blocker] : unsafe_plans(world, plans)) {
     const Limits& limits = world.limits[row];
     const double slack = world.timestep * (1 + 1e-9);
     const bool hard = norm(world.velocity[row]) > limits.accel * slack ||
                       std::abs(world.yaw_rate[row]) > limits.angular_accel * slack;
-    if (!(world.signals[row] & HELD) || blocker < world.blocker[row]) world.blocker[row] = blocker;
+    world.blocker[row] = blocker;
     world.signals[row] |= hard ? HELD | HARD_STOP : HELD;
     plans[row] = {};
   }
@@ -215,6 +260,7 @@ void ProtectiveStop::protect(const World& world, const std::vector<int>& solid, 
   active_.assign(world.rows, 0);
   queries_.clear();
   rivals_.clear();
+  any_bending_ = false;
   for (const int row : active) {
     if (world.kit[row] >= 0) look_ahead(world, row, plans[row]);
     if (active_[row] && world.static_owner.size > 0) queries_.push_back({row, -1});

@@ -31,6 +31,7 @@ class ProtectiveStop {
     double committed = 0;  // How far it gets if it brakes now.
     double wanted = 0;     // How far it gets if it brakes after the planned step.
     double lane = 0;       // How far ahead it looks, up to the first obstacle.
+    Vec curve;             // On an arc, the line to a little beyond where it stops if it brakes after the planned step.
     double wanted_turn = 0, look_turn = 0;
     int lanes_ahead = 0;  // The lanes of others that it has yet to enter.
     Limit shift, turn;
@@ -57,11 +58,13 @@ class ProtectiveStop {
 
   void mark_out(const World& world, const Body& body, double aside);
   void look_ahead(const World& world, int row, const Plan& plan);
+  Hit anticipate(const World& world, Collider& collider, const Body& body, int other) const;
   void brake_for_obstacles(const World& world);
   // How far `row` can drive before it touches what `other` covers in its next `length` metres.
   double distance_to(const World& world, Collider& collider, int row, int other, double length) const;
   std::vector<Crossing> find_crossings(const World& world);
   void give_way(const World& world);
+  std::vector<Query> unsafe_plans(const World& world, const Plan* plans) const;
   void hold_back(const World& world, Plan* plans);
 
   Grid grid_;
@@ -70,6 +73,7 @@ class ProtectiveStop {
   std::vector<Intent> intents_;
   std::vector<Corridor> corridors_;
   std::vector<Query> queries_;
+  bool any_bending_ = false;
   std::vector<Pair> rivals_;  // The pairs in which both are active.
 };
 

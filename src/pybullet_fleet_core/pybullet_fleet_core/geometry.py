@@ -217,6 +217,8 @@ class Pose:
 
     def __mul__(self, local: Pose) -> Pose:
         """`local`, which is given in this pose's frame, in the frame that this pose is given in."""
+        if not isinstance(local, Pose):
+            return NotImplemented
         position = quat_rotate_vector(self.orientation, local.position) + self.position
         return Pose(position.tolist(), quat_multiply(self.orientation, local.orientation).tolist())
 

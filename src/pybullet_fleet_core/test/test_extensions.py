@@ -143,6 +143,29 @@ def test_state_that_a_snapshot_cannot_hold_is_named():
         sim.snapshot()
 
 
+def test_state_that_holds_one_object_twice_is_refused():
+    shared = []
+    with pytest.raises(SnapshotError, match=r"\['b'\] is the same object as .*\['a'\]"):
+        Simulation().add_system("aliased", print, state={"a": shared, "b": shared})
+
+
+def test_a_controlled_robot_takes_no_action_and_no_second_controller():
+    sim = Simulation()
+    agent = robot(sim, "a", at(0, 0))
+    sim.add_controller("first", print, [agent])
+    for command in (lambda: go(agent, at(1, 0)), lambda: sim.add_controller("second", print, [agent])):
+        with pytest.raises(FleetError, match="'a' is driven by the controller 'first'"):
+            command()
+
+
+def test_a_submitted_exit_reaches_both_threads():
+    sim = Simulation()
+    future = sim.submit(lambda _: sys.exit(3))
+    with pytest.raises(SystemExit):
+        sim.step(5)
+    assert (future.exception(0).code, sim.tick) == (3, 1)
+
+
 @pytest.mark.parametrize("values", [1.5, [1, 2, 3], "x", np.nan, 2**70])
 def test_a_component_refuses_what_it_would_store_wrongly(values):
     sim = Simulation()

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from scenes import ARM, at, robot
+from scenes import ARM, at, go, robot, run
 
-from pybullet_fleet_core import FleetError, Simulation
+from pybullet_fleet_core import FleetError, SimObject, Simulation
 
 
 def test_each_joint_moves_at_its_own_velocity_limit(backend):
@@ -39,6 +39,36 @@ def test_the_protective_stop_holds_a_link_until_its_way_is_clear(backend):
     sim["pole"].remove()
     sim.step(3)
     assert (arm.blocked_by, arm.joint_positions["elbow"]) == (None, 1.5)
+
+
+@pytest.mark.parametrize(("target", "reached"), [(1.5, 0.0), (-1.5, -1.5)])
+def test_a_link_that_starts_in_contact_can_leave_but_not_push_through(backend, target, reached):
+    sim = Simulation(backend=backend)
+    sim.add_object("cylinder", at(1.9, 0.07, 0.5), size=(0.05, 0.05, 1))
+    arm = robot(sim, "arm", at(0, 0, 0), ARM)
+    arm.set_joint_targets({"elbow": target})
+    sim.step(10)
+    assert arm.joint_positions["elbow"] == reached
+
+
+def test_a_robot_whose_arm_is_held_can_drive_away(backend):
+    sim, arm = swing_at_a_pole(backend, "stop")
+    move = go(arm, at(-3, 0, 0))
+    run(sim, move)
+    assert (move.status.name, arm.joint_positions["elbow"], sim.collision_count) == ("SUCCEEDED", 1.5, 0)
+
+
+def test_a_platform_does_not_rise_into_what_stands_on_it(backend, tmp_path):
+    deck = "<collision><origin xyz='0 0 -0.05'/><geometry><box size='2 2 0.1'/></geometry></collision>"
+    rail = "<parent link='pit'/><child link='deck'/><axis xyz='0 0 1'/><limit upper='9' velocity='2'/>"
+    links = f"<link name='pit'/><link name='deck'>{deck}</link><joint name='rail' type='prismatic'>{rail}</joint>"
+    (tmp_path / "lift.urdf").write_text(f"<robot name='lift'>{links}</robot>")
+    sim = Simulation(backend=backend)
+    (lift,) = SimObject.from_sdf(tmp_path / "lift.urdf", sim)
+    robot(sim, "rider", at(0, 0, 0), "diff_robot")
+    lift.set_joint_targets({"rail": 8})
+    sim.step(5)
+    assert (lift.joint_positions["rail"], sim.collision_count) == (0, 0)
 
 
 def test_joints_move_also_where_collisions_are_disabled(backend):

@@ -127,6 +127,12 @@ def test_waypoints_on_a_line_cost_no_time_even_in_float32(sim, drive):
     assert sim.time == pytest.approx(7, abs=0.11)
 
 
+def test_a_line_that_is_rounded_to_millimetres_is_still_a_line(sim):
+    along = np.linspace(0.1, 10, 100)
+    run(sim, go(robot(sim, "a", at(0, 0)), *map(at, (along * np.cos(0.5)).round(3), (along * np.sin(0.5)).round(3))))
+    assert sim.time == pytest.approx(7, abs=0.11)
+
+
 def test_every_corner_and_turning_point_is_visited(sim):
     agent = robot(sim, "a", at(0, 0))
     corners = [(3, 0), (1, 0), (4, 0), (4, 2), (0, 0)]
@@ -181,6 +187,12 @@ def test_a_velocity_command_is_in_the_robots_frame_and_times_out(sim):
     agent = robot(sim, "a", at(0, 0, yaw=np.pi / 2))
     agent.set_velocity((0, 1, 0), timeout=3)
     assert record(sim, 60, agent)[[10, 30, 40, 60], 0] == pytest.approx([-0.5, -2.5, -3, -3])
+
+
+def test_a_ramp_that_is_shorter_than_a_step_loses_no_distance(sim):
+    agent = robot(sim, "a", at(0, 0), max_accel=10, max_angular_accel=10)
+    agent.set_velocity((0, 0, 0.5), 0.5, timeout=1)
+    assert record(sim, 15, agent)[-1, 2:] == pytest.approx([0.6, 0.5])
 
 
 def test_without_a_timeout_one_command_keeps_a_robot_going_at_its_limit(sim):

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scenes import CART, DISC, at, events_of, go, peaks, random_scene, record, robot, run, write_walls
+from scenes import CART, DISC, at, events_of, go, peaks, random_scene, record, robot, run, urdf, write_walls
 
 from pybullet_fleet_core import ErrorCode, MoveAction, Simulation
 
@@ -160,6 +160,33 @@ def test_touching_one_wall_lets_a_robot_slide_along_it_but_not_through_the_next(
     move = go(agent, at(9, 0), blocked_timeout=1)
     run(sim, move)
     assert (move.error_code, agent.pose.position[0]) == (ErrorCode.BLOCKED, pytest.approx(4.55, abs=0.01))
+
+
+@pytest.mark.parametrize(("side", "status"), [(1, "FAILED"), (-1, "SUCCEEDED")])
+def test_a_long_robot_that_touches_a_post_can_turn_away_but_not_through_it(sim, side, status):
+    sim.add_object("box", at(1.2, 0.34), size=(0.1, 0.1, 1), name="post")
+    forklift = robot(sim, "a", at(0, 0), urdf(("0.6 0 0", '<box size="1.6 0.6 0.2"/>')), drive="differential")
+    move = go(forklift, at(0, 5 * side), blocked_timeout=1)
+    run(sim, move)
+    assert (move.status.name, forklift.pose == at(0, 0)) == (status, side == 1)
+
+
+def test_on_an_arc_toward_a_wall_a_robot_brakes_within_its_limit(sim):
+    sim.add_object("box", at(0, 2, 0.5), size=(60, 0.1, 1))
+    agent, hard_stops = robot(sim, "a", at(0, 0), CART, drive="differential"), events_of(sim, "hard_stop")
+    agent.set_velocity((2, 0, 0), 0.3, timeout=None)
+    assert record(sim, 50, agent)[:, 1].max() > 1
+    assert (hard_stops, sim.collision_count) == ([], 0)
+
+
+def test_passing_a_robot_that_turns_at_its_corner_needs_no_hard_stop(sim):
+    a, b = sim.spawn("diff_robot", [at(1.5, 3.1, 0), at(4, 3.8, 0)])
+    hard_stops = events_of(sim, "hard_stop")
+    go(a, at(2.7, 2.8, 0), at(1.7, 4, 0))
+    go(b, at(0.8, 2.7, 0), at(2.7, 2.4, 0))
+    sim.step(60)
+    assert (hard_stops, sim.collision_count) == ([], 0)
+    assert b.distance_driven > 0.5
 
 
 def test_a_turn_brakes_before_its_corner_hits(sim):

@@ -88,7 +88,7 @@ def test_every_field_of_the_state_is_saved_or_known_to_be_derived():
     sim = Simulation()
     saved = unpack(sim.snapshot()[12:-32])["state"].keys()
     saved_under_other_names = {"queues", "gathered", "component_types"}
-    derived = {"rows", "starting", "model_keys", "model_users", "roster_version", "static_version", "events"}
+    derived = {"rows", "births", "starting", "model_keys", "model_users", "roster_version", "static_version", "events"}
     assert vars(State(None, 0)).keys() - saved == saved_under_other_names | derived
 
 
@@ -131,6 +131,21 @@ def test_handles_and_actions_across_a_restore():
         group.stop()
     run(sim, going_on)
     assert kept.pose == at(9, 0)
+
+
+def test_a_handle_is_not_revived_by_a_later_object_of_its_name():
+    sim = Simulation()
+    data, old = sim.snapshot(), robot(sim, "x", at(0, 0))
+    sim.restore(data)
+    new = sim.add_object("box", name="x")
+    assert (old.exists, new.exists, old == new, sim["x"] == new) == (False, True, False, True)
+
+
+def test_streams_that_are_spawned_from_the_random_one_continue_too():
+    sim = Simulation(seed=3)
+    sim.random.spawn(2)
+    copy = Simulation.from_snapshot(sim.snapshot())
+    assert copy.random.spawn(1)[0].random() == np.random.default_rng(3).spawn(3)[2].random()
 
 
 @pytest.fixture

@@ -35,6 +35,11 @@ def require_robots(state: State, rows: Ints) -> None:
     _refuse(state, rows, state.table.drive[rows] == NO_DRIVE, "is not a robot, so it takes no motion commands")
 
 
+def require_uncontrolled(state: State, rows: Ints) -> None:
+    for name, system in state.systems.items():
+        _refuse(state, rows, np.isin(rows, system.rows), f"is driven by the controller {name!r}. Remove that first")
+
+
 def set_poses(engine: Engine, rows: Ints, poses: checks.Poses) -> None:
     """Teleport objects. They are at rest afterwards, and a running move goes on from the new place."""
     state = engine.state
@@ -50,6 +55,7 @@ def set_poses(engine: Engine, rows: Ints, poses: checks.Poses) -> None:
 def add_moves(state: State, rows: Ints, moves: Sequence[Move], preempt: bool) -> None:
     """Queue one move on each robot, after ending the robot's other actions if `preempt` is set."""
     require_robots(state, rows)
+    require_uncontrolled(state, rows)
     preempt = checks.flag("preempt", preempt)
     if len(set(moves)) < len(moves) or any(move.id >= 0 or move.status is not ActionStatus.PENDING for move in moves):
         raise InvalidValueError("An action runs once, on one robot, and this one is used already. Make a new one.")

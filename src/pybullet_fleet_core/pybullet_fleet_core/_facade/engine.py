@@ -84,8 +84,11 @@ class Engine:
             if future.set_running_or_notify_cancel():
                 try:
                     future.set_result(command())
-                except Exception as error:
+                except BaseException as error:
                     future.set_exception(error)
+                    # Ctrl-C and SystemExit are meant for the stepping thread too.
+                    if not isinstance(error, Exception):
+                        self._errors.append(error)
         self._deliver()
 
     def _run_systems(self) -> None:

@@ -42,6 +42,7 @@ def add_system(engine: Engine, name: str, code: Callable[..., Any], system: User
         to_plain(system.state, f"The state of {system.kind} {name!r}")
         system.state = copy.deepcopy(system.state)
     commands.require_robots(engine.state, system.rows)
+    commands.require_uncontrolled(engine.state, system.rows)
     engine.state.systems[name], engine.system_code[name] = system, code
 
 

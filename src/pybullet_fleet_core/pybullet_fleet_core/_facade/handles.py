@@ -10,6 +10,7 @@ import numpy as np
 
 from .._models.description import Shape
 from .._models.kinematics import link_poses
+from .._state.state import MOMENTS
 from .._state.table import COLLISION_MODES, NO_DRIVE, Ints
 from ..errors import InvalidValueError, RemovedObjectError
 from ..geometry import Pose
@@ -24,10 +25,11 @@ if TYPE_CHECKING:
 class SimObject:
     """Anything in a simulation. Once it is removed, all but `name` and `exists` raise `RemovedObjectError`."""
 
-    __slots__ = ("_engine", "_generation", "_name", "_slot")
+    __slots__ = ("_engine", "_generation", "_made", "_name", "_slot")
 
     def __init__(self, engine: Engine, slot: int, generation: int, name: str) -> None:
         self._engine, self._slot, self._generation, self._name = engine, slot, generation, name
+        self._made = next(MOMENTS)
 
     @staticmethod
     def from_sdf(
@@ -52,8 +54,12 @@ class SimObject:
     def exists(self) -> bool:
         """False once the object is removed, or a snapshot without it is restored."""
         state = self._engine.state
-        # A restore turns generations back too, so the name has to agree as well.
-        return state.rows.get(self._name) == self._slot and state.table.generation.item(self._slot) == self._generation
+        # A restore turns generations back too, so the name has to agree, and the object must not be a later one.
+        return (
+            state.rows.get(self._name) == self._slot
+            and state.table.generation.item(self._slot) == self._generation
+            and state.births.get(self._slot, 0) < self._made
+        )
 
     @property
     def _row(self) -> int:
@@ -137,7 +143,7 @@ class SimObject:
             spawning.remove(state, self._rows)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, SimObject) and self._key == other._key
+        return isinstance(other, SimObject) and self._key == other._key and self.exists == other.exists
 
     def __hash__(self) -> int:
         return hash(self._key)

@@ -51,19 +51,20 @@ def unpack(data: bytes) -> Any:
     return json.loads(data[_LENGTH.size : end], object_hook=fetch)
 
 
-def to_plain(value: Any, where: str, depth: int = 0) -> Any:
+def to_plain(value: Any, where: str, seen: dict[int, str] | None = None) -> Any:
     """A user's data in a form that `pack` keeps exactly, or a `SnapshotError` that names the part that it cannot."""
-    if depth > 50:
-        raise SnapshotError(f"{where} is nested too deeply to be saved. Does it hold itself?")
+    seen = {} if seen is None else seen
+    if isinstance(value, list | dict | np.ndarray) and seen.setdefault(id(value), where) != where:
+        raise SnapshotError(f"{where} is the same object as {seen[id(value)]}, and a snapshot would make it two.")
     if value is None or type(value) in (bool, int, float, str, bytes):
         return value
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
         return value if isinstance(value, np.ndarray) else ["scalar", np.asarray(value)]
     if type(value) in (list, tuple):
-        return [type(value).__name__, [to_plain(item, f"{where}[{i}]", depth + 1) for i, item in enumerate(value)]]
+        return [type(value).__name__, [to_plain(item, f"{where}[{i}]", seen) for i, item in enumerate(value)]]
     if type(value) is dict:
         items = [(key, item, f"{where}[{key!r}]") for key, item in value.items()]
-        return ["dict", [[to_plain(key, at, depth + 1), to_plain(item, at, depth + 1)] for key, item, at in items]]
+        return ["dict", [[to_plain(key, at, seen), to_plain(item, at, seen)] for key, item, at in items]]
     raise SnapshotError(
         f"{where} is a {type(value).__name__}, which a snapshot cannot hold. "
         "Use numbers, strings, bytes, None, numeric arrays, lists, tuples and dicts."

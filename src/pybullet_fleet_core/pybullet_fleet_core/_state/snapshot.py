@@ -32,11 +32,13 @@ _RAGGED_FIELDS = ("waypoints", "joints")
 def _document(state: State) -> dict[str, Any]:
     """All of the state but the models' content. Users' names are values, never keys, so none can pass for a tag."""
     rows = state.count
+    # The seed sequence is what `Generator.spawn` draws its children from.
+    seeds: Any = state.random.bit_generator.seed_seq
     return {
         **{name: getattr(state, name) for name in _PLAIN_FIELDS},
         **{name: [getattr(state, name).count[:rows], getattr(state, name).packed()] for name in _RAGGED_FIELDS},
         "settings": dataclasses.asdict(state.settings),
-        "random": state.random.bit_generator.state,
+        "random": [seeds.entropy, seeds.n_children_spawned, state.random.bit_generator.state],
         "name_counters": list(state.name_counters.items()),
         "models": [[key, digest_of(model)] for key, model in state.models.items()],
         "table": {name: getattr(state.table, name)[:rows] for name in COLUMNS},
@@ -103,8 +105,9 @@ def _fill(target: NDArray[Any], saved: NDArray[Any], rows: int, name: str) -> No
 
 
 def _state(saved: dict[str, Any], models: list[bytes]) -> State:
-    state = State(Settings(**saved["settings"]), seed=0)
-    state.random.bit_generator.state = saved["random"]
+    seed, children, stream = saved["random"]
+    state = State(Settings(**saved["settings"]), np.random.SeedSequence(int(seed), n_children_spawned=children))
+    state.random.bit_generator.state = stream
     for name in _PLAIN_FIELDS:
         setattr(state, name, saved[name])
     state.name_counters = dict(saved["name_counters"])

@@ -1,5 +1,6 @@
 """The whole state of one simulation."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +14,9 @@ from .model_store import digest_of
 from .ragged import Ragged
 from .records import EventKind, EventQueue, Move, Settings, UserSystem
 from .table import COLUMNS, NEVER, STATIC, Column, Ints, Table
+
+MOMENTS = itertools.count(1)
+"""Orders spawns and the making of handles. Unlike a generation, no restore turns it back."""
 
 
 def pair_keys(a: NDArray[Any], b: NDArray[Any]) -> Ints:
@@ -29,7 +33,7 @@ def pair_rows(keys: Ints) -> tuple[Ints, Ints]:
 class State:
     """Everything that a snapshot holds, and the indexes derived from it."""
 
-    def __init__(self, settings: Settings, seed: int) -> None:
+    def __init__(self, settings: Settings, seed: int | np.random.SeedSequence) -> None:
         self.settings = settings
         self.tick = 0
         self.random = np.random.Generator(np.random.PCG64(seed))
@@ -58,6 +62,8 @@ class State:
 
         # Derived from the above, and not saved.
         self.rows: dict[str, int] = {}
+        self.births: dict[int, int] = {}
+        """For rows that were filled since this state was made or restored, the `MOMENTS` value at which."""
         self.starting: set[int] = set()
         """Rows whose first action is still pending."""
         self.model_keys: dict[str, int] = {}
@@ -107,6 +113,7 @@ class State:
         for row, name in zip(rows, names, strict=True):
             self.names[row] = name
             self.rows[name] = row
+        self.births.update(dict.fromkeys(rows, next(MOMENTS)))
         if key is None:
             key = self.model_keys[digest_of(model)] = next(reversed(self.models), -1) + 1
             self.models[key] = model

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..geometry import Floats
 
-STRAIGHT = 1e-3
-"""How far, in metres, a waypoint may be from a leg and still be driven through. It forgives float32 and rounding."""
+STRAIGHT = 2e-3
+"""How far, in metres, a waypoint may be from a leg and still be driven through. It forgives rounding to millimetres."""
 
 
 def _is_straight(points: Floats) -> bool:

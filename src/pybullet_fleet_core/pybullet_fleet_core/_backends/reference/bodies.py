@@ -105,7 +105,7 @@ def still_pieces(parts: Parts, index: Ints, owner: Ints, query: Ints, box: Float
 
 
 def cut(scene: Scene, bodies: Bodies) -> tuple[Pieces, Floats]:
-    """The pieces of all bodies, with the index of its body as each one's query, and how high each reaches."""
+    """The pieces of all bodies, with the index of its body as each one's query, and the highest that each gets."""
     index, query = scene.part_rows(bodies.row)
     body = bodies.take(query)
     pieces = still_pieces(scene.parts, index, body.row, query, np.zeros((len(index), 6)))
@@ -129,4 +129,5 @@ def cut(scene: Scene, bodies: Bodies) -> tuple[Pieces, Floats]:
     pieces.flat = scene.state.table.collision_mode[body.row] == FLAT
     if pieces.flat.any():
         pieces.box[pieces.flat, 2::3] = swept_boxes(scene, body.take(pieces.flat))[:, 2::3]
-    return pieces, pieces.centre[:, 2] + half[:, 2]
+    rise = np.maximum(pieces.slide[:, 2], 0) + norm(pieces.spin[:, :2]) * norm(pieces.half)
+    return pieces, pieces.centre[:, 2] + half[:, 2] + rise

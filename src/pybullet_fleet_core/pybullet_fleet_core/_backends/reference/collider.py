@@ -8,12 +8,12 @@ from ..._state.ragged import spread
 from ..._state.table import FLAT, NO_DRIVE, Flags, Ints
 from ...geometry import Floats
 from ..constants import SPHERE, TOLERANCE
-from ..scene import Scene
+from ..scene import REACH, ROOM, Scene
 from .arrays import dot, norm, within
 from .bodies import Bodies, cut, ground_levels, rest_boxes, still_pieces, swept_boxes
 from .broad_phase import statics_near
-from .convex import Closing, Convex, separation
-from .pieces import Pieces, touch_times
+from .convex import Convex, distance_between
+from .pieces import Pieces, deepening_times, touch_times
 
 
 @dataclass
@@ -43,7 +43,8 @@ def _cut_pairs(scene: Scene, a: Bodies, b: Bodies) -> tuple[Pieces, Pieces]:
     return ours, theirs
 
 
-def _hits(scene: Scene, a: Bodies, b: Bodies | None, *, when: bool) -> _Hits:
+def _hits(scene: Scene, a: Bodies, b: Bodies | None, *, when: bool, swings: Flags | None = None) -> _Hits:
+    """For the bodies that are flagged in `swings`, what is touched at time 0 counts only if it is entered further."""
     margin = scene.state.settings.collision_margin
     if b is None:
         query, part = statics_near(scene, swept_boxes(scene, a), ground_levels(scene, a))
@@ -60,6 +61,9 @@ def _hits(scene: Scene, a: Bodies, b: Bodies | None, *, when: bool) -> _Hits:
     times = np.full(len(theirs.query), np.inf)
     if len(our):
         found = touch_times(ours.take(our), theirs.take(their), (scene.parts.vertices, vertices), margin, when=when)
+        if swings is not None and (stuck := (found == 0) & swings[ours.query[our]]).any():
+            pairs = ours.take(our[stuck]), theirs.take(their[stuck])
+            found[stuck] = deepening_times(*pairs, (scene.parts.vertices, vertices))
         np.minimum.at(times, their, found)
     return _Hits(theirs.take(times < np.inf), vertices, times[times < np.inf])
 
@@ -94,28 +98,29 @@ def first_obstacle(scene: Scene, a: Bodies, b: Bodies | None) -> tuple[Floats, I
     """
     times, owners = np.full(len(a.row), np.inf), np.full(len(a.row), -1)
     if len(a.row):
-        hits = _hits(scene, a, b, when=True)
-        if (hits.times == 0).any():
-            _excuse_what_is_left_behind(scene, a, hits)
+        # A compact robot's turn adds little to a contact, and without it a differential drive could not leave.
+        bounds = scene.kit_bounds[scene.kit[a.row]]
+        swings = a.bending | ((a.turn != 0) & (bounds[:, ROOM] > bounds[:, REACH] / 2))
+        hits = _hits(scene, a, b, when=True, swings=swings)
+        if len(touching := np.flatnonzero((hits.times == 0) & ~swings[hits.pieces.query])):
+            _excuse_what_is_left_behind(scene, a, hits, touching)
         first = least_of_each(hits.pieces.query, hits.times, hits.pieces.owner)
         query = hits.pieces.query[first]
         times[query], owners[query] = hits.times[first], hits.pieces.owner[first]
     return times, owners
 
 
-def _excuse_what_is_left_behind(scene: Scene, a: Bodies, hits: _Hits) -> None:
+def _excuse_what_is_left_behind(scene: Scene, a: Bodies, hits: _Hits, touching: Ints) -> None:
     """A piece that is touched already blocks only motion that takes the body's centre toward it.
 
     The nearest of them also excuses all that lies behind its tangent plane: the other triangles of that wall, which
     the body overlaps too as it slides along or slants away.
     """
-    centres, touching = rest_boxes(scene, a)[0], np.flatnonzero(hits.times == 0)
-    pieces, count = hits.pieces.take(touching), len(touching)
+    centres, pieces, count = rest_boxes(scene, a)[0], hits.pieces.take(touching), len(touching)
     zeros, axes = np.zeros((count, 3)), np.tile(np.eye(3), (count, 1, 1))
     points = Convex(np.full(count, SPHERE), zeros, centres[pieces.query], axes, zeros, pieces.hull)
     flat = pieces.flat | (scene.state.table.collision_mode[a.row[pieces.query]] == FLAT)
-    never_clear, vertices = Closing(zeros, zeros[:, 0], np.full(count, np.inf)), (hits.vertices, hits.vertices)
-    distance, normal = separation(points, pieces, vertices, flat, TOLERANCE, never_clear, pieces.centre - points.centre)
+    distance, normal = distance_between(points, pieces, (hits.vertices, hits.vertices), flat)
     shift = a.shift[pieces.query]
     outside, approached = distance > TOLERANCE, dot(normal, shift) > 1e-6 * norm(shift)
     hits.times[touching[~outside | ~approached]] = np.inf

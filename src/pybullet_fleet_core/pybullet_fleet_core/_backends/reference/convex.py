@@ -7,7 +7,7 @@ import numpy as np
 from ..._state.ragged import spread
 from ..._state.table import Flags, Ints
 from ...geometry import Floats
-from ..constants import CAPSULE, CYLINDER, ELLIPSOID, HULL, SPHERE
+from ..constants import CAPSULE, CYLINDER, ELLIPSOID, HULL, SPHERE, TOLERANCE
 from .arrays import Batch, cross, dot, norm, rotate, unit
 
 CONVERGED = 1e-7
@@ -125,6 +125,12 @@ def separation(
         a, b, closing = a.take(going), b.take(going), closing.take(going)
         live, nearest, simplex, normal = live[going], distance[going], simplex[going], unit(point[going])
     return widths, normals
+
+
+def distance_between(a: Convex, b: Convex, vertices: tuple[Floats, Floats], flat: Flags) -> tuple[Floats, Floats]:
+    """The widest slab and its normal, whatever the shapes go on to do."""
+    never_clear = Closing(np.zeros((len(flat), 3)), np.zeros(len(flat)), np.full(len(flat), np.inf))
+    return separation(a, b, vertices, flat, TOLERANCE, never_clear, b.centre - a.centre)
 
 
 _FIRST, _SECOND = np.triu_indices(7, 1)

@@ -101,14 +101,17 @@ def _follow_twist(state: State, plan: Plan, which: Flags) -> None:
     linear, rate, velocity = table.twist[rows, :3], table.yaw_rate[rows], table.velocity[rows]
     wanted_rate = np.clip(table.twist[rows, 3], -top_rate, top_rate)
     plan.yaw_rate[which] = np.clip(wanted_rate, rate - angular_accel * dt, rate + angular_accel * dt)
-    plan.turn[which] = (rate + plan.yaw_rate[which]) / 2 * dt
+    # A change of speed may take less than the whole step.
+    gained = plan.yaw_rate[which] - rate
+    plan.turn[which] = plan.yaw_rate[which] * dt - gained * np.abs(gained) / (2 * angular_accel)
 
     heading = table.yaw[rows] + plan.turn[which] * (table.drive[rows] != DIFFERENTIAL)
     wanted = turned(linear, heading) * (top / np.maximum(norm(linear), top))[:, None]
     reachable = norm(wanted - velocity) <= accel * dt * (1 + 1e-9)
     limited = velocity + unit(wanted - velocity) * (accel * dt)[:, None]
     plan.velocity[which] = np.where(reachable[:, None], wanted, limited)
-    plan.shift[which] = (velocity + plan.velocity[which]) * (dt / 2)
+    change = plan.velocity[which] - velocity
+    plan.shift[which] = plan.velocity[which] * dt - change * (norm(change) / (2 * accel))[:, None]
     plan.leg[which] = plan.angle[which] = np.inf
 
 

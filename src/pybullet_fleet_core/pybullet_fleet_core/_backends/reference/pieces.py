@@ -1,14 +1,14 @@
 """Convex parts in motion, and the moment at which two of them first touch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..._state.table import Flags, Ints
 from ...geometry import Floats, quat_from_rotvec, quat_to_matrix
-from ..constants import BOX, TOLERANCE
-from .arrays import dot, rotate
-from .convex import Closing, Convex, box_gap, separation
+from ..constants import BOX, HULL, REACHED, TOLERANCE
+from .arrays import dot, norm, rotate
+from .convex import Closing, Convex, box_gap, distance_between, separation
 
 MAX_ADVANCES = 256
 """Only a turn that grazes for its whole length needs this many. It then counts as touching."""
@@ -78,4 +78,26 @@ def touch_times(a: Pieces, b: Pieces, vertices: tuple[Floats, Floats], margin: f
         times[live[clear]] = np.inf
         live, guess = live[going], normal[going]
         times[live] = np.minimum(1.0, time[going] + (rest * (width - margin - TOLERANCE / 2))[going] / closed[going])
+    return times
+
+
+def deepening_times(a: Pieces, b: Pieces, vertices: tuple[Floats, Floats]) -> Floats:
+    """For pairs that touch at time 0, of which `b` stands: 0 where `a` moves further in, and else when it next would.
+
+    Shapes that overlap have no distance to compare, so `a` is shrunk about its centre until they do not.
+    """
+    times, undecided, flat = np.full(len(a.kind), np.inf), np.ones(len(a.kind), dtype=bool), a.flat | b.flat
+    soon = REACHED / np.maximum(norm(a.shift) + a.swing + a.flex, REACHED)
+    for scale in (1.0, 0.9, 0.5, 0.0):
+        # A hull has no size but its vertices, so its axes are scaled instead.
+        axes = a.rotation * np.where(a.kind == HULL, scale, 1.0)[:, None, None]
+        shrunk = replace(a, half=a.half * scale, rotation=axes)
+        now = distance_between(shrunk, b, vertices, flat)[0]
+        if (apart := undecided & (now > TOLERANCE)).any():
+            nearing = distance_between(shrunk.at(soon), b, vertices, flat)[0] < now - 1e-6
+            later = touch_times(shrunk.take(apart), b.take(apart), vertices, 0.0, when=True)
+            times[apart] = np.where(nearing[apart], 0.0, later)
+            undecided &= ~apart
+        if not undecided.any():
+            break
     return times

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._state.table import DIFFERENTIAL, FOLLOW_TWIST, Flags, Ints
-from ...geometry import Floats
+from ...geometry import Floats, quat_from_rotvec, quat_to_matrix
 from ..constants import (
     ANGULAR_STANDOFF,
     HARD_STOP,
@@ -23,7 +23,7 @@ from ..constants import (
 )
 from ..scene import REACH, ROOM, Scene
 from . import motion
-from .arrays import norm, unit
+from .arrays import norm, turned, unit
 from .bodies import Bodies, swept_boxes
 from .broad_phase import overlapping
 from .collider import first_obstacle, first_touch, least_of_each
@@ -53,6 +53,8 @@ class _Intent:
     """How far it gets if it brakes after the planned step."""
     lane: Floats
     """How far ahead it looks, up to the first obstacle."""
+    curve: Floats
+    """On an arc, the line to a little beyond where it stops if it brakes after the planned step."""
     wanted_turn: Floats
     look_turn: Floats
     shift: _Limit
@@ -91,22 +93,54 @@ def _look_ahead(scene: Scene, bodies: Bodies, plan: Plan) -> tuple[_Intent, Floa
     wanted_turn = (np.abs(plan.turn) + braking_distance(plan.yaw_rate, angular_accel)) * (plan.turn != 0)
     look_turn = np.maximum(wanted_turn, np.minimum(plan.angle, wanted_turn + ANGULAR_STANDOFF)) * np.sign(plan.turn)
     committed, direction = braking_distance(speed, accel), unit(plan.shift)
+    # It keeps turning while it brakes. With the speed falling evenly, its mean heading is a third of the way round.
+    bend = (plan.turn + plan.yaw_rate * norm(plan.velocity) / accel) / 3
+    on_arc = (table.drive[rows] == DIFFERENTIAL) & (plan.yaw_rate != 0)
+    curve = turned(direction, bend) * ((wanted + _standoff(scene, rows, rows)) * on_arc)[:, None]
 
     boxes = swept_boxes(scene, replace(bodies, shift=direction * lane[:, None], turn=look_turn))
     # Under a velocity command, the step that is taken in the end can leave the line of the lane.
     crooked = (table.control[rows] == FOLLOW_TWIST) | (plan.turn != 0)
     aside = np.maximum(speed, norm(plan.velocity)) * scene.state.settings.timestep * crooked
-    intent = _Intent(direction, committed, wanted, lane, wanted_turn, look_turn, _Limit(count), _Limit(count))
+    aside += norm(curve - direction * norm(curve)[:, None])
+    intent = _Intent(direction, committed, wanted, lane, curve, wanted_turn, look_turn, _Limit(count), _Limit(count))
     return intent, boxes + np.outer(aside, np.repeat([-1.0, 1.0], 3))
 
 
+def _anticipate(
+    scene: Scene, moving: Bodies, standing: Bodies, intent: _Intent, pairs: tuple[Ints, Ints]
+) -> tuple[Ints, Floats, Ints]:
+    """As `_obstacles`, and also what the others are about to cover.
+
+    That is the turn that one is in, and for a body that turns, the other's way to a stop. What a body already overlaps
+    of those is past avoiding.
+    """
+    rate = scene.state.table.yaw_rate[standing.row]
+    turn = intent.wanted_turn * np.sign(rate)
+    at_rest = quat_to_matrix(quat_from_rotvec(np.outer(turn, (0.0, 0.0, 1.0)))) @ standing.rotation
+    one, other = np.concatenate(pairs), np.concatenate(pairs[::-1])
+    turning = moving.moving[one] & (turn[other] != 0)
+    claimed = (moving.turn[one] != 0) & (intent.wanted[other] > 0)
+    found = [_obstacles(scene, moving, standing, pairs)]
+    for future, which in (
+        (replace(standing, stretch=intent.direction * intent.wanted[:, None]), claimed),
+        (replace(standing, turn=turn), turning),
+        (replace(standing, rotation=at_rest), turning),
+    ):
+        time = first_touch(scene, moving.take(one[which]), future.take(other[which]))
+        hit = (time > 0) & (time < np.inf)
+        found.append((one[which][hit], time[hit], standing.row[other[which][hit]]))
+    bodies, times, blockers = map(np.concatenate, zip(*found, strict=True))
+    return bodies, times, blockers
+
+
 def _brake_for_obstacles(scene: Scene, standing: Bodies, intent: _Intent, pairs: tuple[Ints, Ints]) -> None:
-    driving = replace(standing, shift=intent.direction * intent.lane[:, None])
-    body, time, blocker = _obstacles(scene, driving, standing, pairs)
-    distance = time * intent.lane[body]
-    intent.shift.lower_to(body, distance - _standoff(scene, standing.row[body], blocker), blocker)
+    for shift in (intent.curve, intent.direction * intent.lane[:, None]):
+        body, time, blocker = _anticipate(scene, replace(standing, shift=shift), standing, intent, pairs)
+        distance = time * norm(shift)[body]
+        intent.shift.lower_to(body, distance - _standoff(scene, standing.row[body], blocker), blocker)
     np.minimum.at(intent.lane, body, distance + LANE_OVERRUN)
-    body, time, blocker = _obstacles(scene, replace(standing, turn=intent.look_turn), standing, pairs)
+    body, time, blocker = _anticipate(scene, replace(standing, turn=intent.look_turn), standing, intent, pairs)
     intent.turn.lower_to(body, time * np.abs(intent.look_turn[body]) - ANGULAR_STANDOFF, blocker)
 
 
@@ -142,15 +176,19 @@ def _give_way(scene: Scene, standing: Bodies, intent: _Intent, pairs: tuple[Ints
     intent.shift.lower_to(one[limited], free[limited], standing.row[rival[limited]])
 
 
-def _hold_back(scene: Scene, planned: Bodies, standing: Bodies, pairs: tuple[Ints, Ints]) -> tuple[Ints, Ints]:
-    """The bodies that have to stand, and for which rows. Each follows its plan or stands, so both must be safe."""
+def _unsafe_plans(scene: Scene, planned: Bodies, standing: Bodies, pairs: tuple[Ints, Ints]) -> tuple[Ints, Ints]:
+    """The bodies whose plan is unsafe, and for which rows. Each follows its plan or stands, so both must be safe.
+
+    Where two plans are unsafe only together, a body that bends is named, and otherwise the higher row.
+    """
     held, _, blockers = _obstacles(scene, planned, standing, pairs)
     going = planned.moving
     going[held] = False
     low, high = (side[going[pairs[0]] & going[pairs[1]]] for side in pairs)
     time = first_touch(scene, planned.take(low), planned.take(high))
     meeting: Flags = (time > 0) & (time < np.inf)
-    held, blockers = np.concatenate([held, high[meeting]]), np.concatenate([blockers, planned.row[low[meeting]]])
+    named, rival = np.where(planned.bending[low] & ~planned.bending[high], (low, high), (high, low))[:, meeting]
+    held, blockers = np.concatenate([held, named]), np.concatenate([blockers, planned.row[rival]])
     first = least_of_each(held, blockers)
     return held[first], blockers[first]
 
@@ -184,7 +222,13 @@ def protect(scene: Scene, bodies: Bodies, plan: Plan, signals: NDArray[np.uint8]
 
     planned = bodies.take(np.arange(count))
     planned.follow(plan)
-    held, blockers = _hold_back(scene, planned, standing, pairs)
+    if bodies.bending.any():
+        # Joints give way first, so that a robot whose arm is held can still drive.
+        held, blockers = _unsafe_plans(scene, planned, standing, pairs)
+        held, blockers = held[bodies.bending[held]], blockers[bodies.bending[held]]
+        table.blocker[bodies.row[held]], signals[bodies.row[held]] = blockers, HELD
+        bodies.bending[held] = planned.bending[held] = False
+    held, blockers = _unsafe_plans(scene, planned, standing, pairs)
     rows, slack = bodies.row[held], state.settings.timestep * (1 + 1e-9)
     speeds = np.column_stack([norm(table.velocity[rows]), np.abs(table.yaw_rate[rows])])
     hard = (speeds > table.limits[rows, 1::2] * slack).any(axis=1)
