@@ -14,6 +14,10 @@ CASES = {
     "native": ["benchmark.core"],
     "native, differential": ["benchmark.core", "--drive", "differential"],
     "native, stop": ["benchmark.core", "--collision-response", "stop"],
+    "diff_robot, stop": [
+        *("benchmark.core", "--collision-response", "stop"),
+        *("--model", "diff_robot", "--drive", "differential", "--spread", "3"),
+    ],
     "numpy": ["benchmark.core", "--backend", "numpy"],
     "numpy, differential": ["benchmark.core", "--backend", "numpy", "--drive", "differential"],
     "node": ["benchmark.node"],

@@ -14,6 +14,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--robots", type=int, default=1000)
     parser.add_argument("--backend", default="native")
+    parser.add_argument("--model", default="cube")
+    parser.add_argument("--spread", type=float, default=1.0, help="metres between robots, for a larger model")
     parser.add_argument("--drive", default="omni")
     parser.add_argument("--collision-response", default="report")
     parser.add_argument("--threads", type=int, default=1)
@@ -21,9 +23,11 @@ def main() -> None:
     options = parser.parse_args()
 
     starts, movers, goals = grid_workload(options.robots)
+    starts, goals = (points * (options.spread, options.spread, 1) for points in (starts, goals))
     sim = Simulation(TIMESTEP, options.backend, collision_response=options.collision_response, threads=options.threads)
     began = perf_counter()
-    robots = sim.spawn("cube", list(map(Pose, starts)), drive=options.drive, max_speed=MAX_SPEED, max_accel=MAX_ACCEL)
+    poses = list(map(Pose, starts))
+    robots = sim.spawn(options.model, poses, drive=options.drive, max_speed=MAX_SPEED, max_accel=MAX_ACCEL)
     spawn_ms = (perf_counter() - began) * 1000
     for mover, goal in zip(movers, goals, strict=True):
         robots[mover].add_action(MoveAction([Pose(goal)], use_final_heading=False))
