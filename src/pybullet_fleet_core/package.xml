@@ -18,6 +18,7 @@
   <exec_depend>python3-trimesh-pip</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
+  <test_depend>python3-matplotlib</test_depend>
   <test_depend>python3-pybullet-pip</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-yourdfpy-pip</test_depend>

@@ -7,6 +7,7 @@ from ._facade.actions import Event, MoveAction
 from ._facade.group import Group
 from ._facade.handles import Agent, SimObject
 from ._facade.simulation import Simulation
+from ._models import resolve_environment, resolve_urdf
 from ._models.description import Shape
 from ._state.records import ActionStatus
 from ._state.timers import Profile
@@ -27,4 +28,6 @@ __all__ = [
     "Shape",
     "SimObject",
     "Simulation",
+    "resolve_environment",
+    "resolve_urdf",
 ]

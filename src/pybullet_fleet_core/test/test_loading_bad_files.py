@@ -73,7 +73,7 @@ def load(tmp_path):
 )
 def test_the_way_a_file_is_saved_changes_nothing(load, content):
     # The box and the polyline, turned a quarter and moved to (1, 3).
-    np.testing.assert_allclose(describe(load(content), {})["aabb"]["Tür"], [[0, 2.5, -1.5], [2, 4, 2]], atol=1e-9)
+    np.testing.assert_allclose(describe(load(content))["aabb"]["Tür"], [[0, 2.5, -1.5], [2, 4, 2]], atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -199,7 +199,7 @@ def assert_sound(world):
             assert np.linalg.norm(joint.axis) == pytest.approx(1)
             assert joint.lower <= joint.upper
             assert joint.velocity > 0
-    assert len(describe(world, {})["static"]) == len(world.placements)
+    assert len(describe(world)["static"]) == len(world.placements)
 
 
 @pytest.mark.filterwarnings("ignore::pybullet_fleet_core.errors.FleetWarning", "error::RuntimeWarning")

@@ -47,7 +47,7 @@ def test_the_names_are_listed():
 )
 def test_each_model_has_its_size_drive_and_colours(name, box, drive):
     model = load_model(name)
-    np.testing.assert_allclose(describe(load_world(name), {})["aabb"][name], box, atol=1e-9)
+    np.testing.assert_allclose(describe(load_world(name))["aabb"][name], box, atol=1e-9)
     assert (model.drive and model.drive.kind) == drive
     assert all(shape.color for link in model.links for shape in link.shapes)
     assert load_model(name, trusted=False) is model
@@ -89,7 +89,7 @@ def test_robots_on_different_loops_never_meet(graph):
 
 
 def test_a_robot_can_turn_anywhere_on_a_lane(graph):
-    boxes = describe(load_world("warehouse"), {})["aabb"]
+    boxes = describe(load_world("warehouse"))["aabb"]
     del boxes["warehouse_L1"]
     low, high = np.array(list(boxes.values()))[..., :2].transpose(1, 0, 2)
     points = along_lanes(graph).reshape(-1, 1, 2)

@@ -5,9 +5,10 @@ import math
 import numpy as np
 import pytest
 
+from pybullet_fleet_core import SimObject, Simulation
 from pybullet_fleet_core._models import load_model, load_world
 from pybullet_fleet_core._models.description import Drive
-from pybullet_fleet_core._models.report import describe
+from pybullet_fleet_core._models.report import describe, with_joints
 from pybullet_fleet_core.errors import FleetWarning
 from pybullet_fleet_core.geometry import Pose
 
@@ -31,6 +32,12 @@ def shaped(geometry, extra=""):
     return f"<link name='a'><collision name='c'><geometry>{geometry}</geometry>{extra}</collision></link>"
 
 
+def population(kind, region, count=4):
+    settings = f"<model_count>{count}</model_count><distribution><type>{kind}</type></distribution>"
+    clone = f"<model name='c'>{LINKS}</model>"
+    return f"<population name='p'><pose>10 20 30 0 0 0</pose>{clone}{settings}{region}</population>"
+
+
 @pytest.fixture
 def world(tmp_path):
     """Loads a world's body, beside model files that are given by name."""
@@ -46,7 +53,7 @@ def world(tmp_path):
 
 
 def positions(world, **joints):
-    links = describe(world, {f"m::{name}": value for name, value in joints.items()})["links"]
+    links = describe(with_joints(world, {f"m::{name}": value for name, value in joints.items()}))["links"]
     return {name: [round(value, 9) for value in pose["xyz"]] for name, pose in links.items()}
 
 
@@ -164,6 +171,49 @@ def test_a_saved_state_moves_and_deletes_models_and_moves_loose_links(world):
     assert positions(loaded) == {"m::a": [5, 0, 0], "m::b": [7, 1, 0]}
 
 
+def test_a_saved_state_gives_the_joints_that_put_the_links_there(tmp_path):
+    hinge = joint(body="<axis><xyz>0 0 1</xyz><limit><lower>0</lower><upper>5</upper></limit></axis>")
+    slider = joint("prismatic", "<axis><xyz>1 0 0</xyz></axis>", "b", "c", "k")
+    links = (
+        "<link name='a'/><link name='b'><pose>1 0 0 0 0 0</pose></link><link name='c'><pose>2 0 0 0 0 0</pose></link>"
+    )
+    # The model stands at y = 5, the hinge has made three quarter turns, and the slider is 0.5 m out.
+    saved = {"a": "0 5 0 0 0 0", "b": f"1 5 0 0 0 {-QUARTER}", "c": f"1 3.5 0 0 0 {-QUARTER}"}
+    state = "".join(f"<link name='{name}'><pose>{pose}</pose></link>" for name, pose in saved.items())
+    body = f"<model name='m'>{links}{hinge}{slider}</model>"
+    body += f"<state><model name='m'><pose>0 5 0 0 0 0</pose>{state}</model></state>"
+    (tmp_path / "saved.world").write_text(f"<sdf version='1.7'><world name='w'>{body}</world></sdf>")
+    sim = Simulation()
+    (loaded,) = SimObject.from_sdf(tmp_path / "saved.world", sim)
+    sim.step()
+    assert loaded.joint_positions == pytest.approx({"j": 3 * QUARTER, "k": 0.5})
+    assert describe(load_world(tmp_path / "saved.world"))["links"]["m::c"]["xyz"] == pytest.approx([1, 3.5, 0])
+
+
+def clones(loaded):
+    assert [each.name for each in loaded.placements][:2] == ["c_clone_0", "c_clone_1"]
+    return np.array([each.pose.position for each in loaded.placements]) - (10, 20, 30)
+
+
+@pytest.mark.parametrize("axis", range(3))
+def test_a_linear_population_starts_at_the_side_of_its_box(world, axis):
+    offsets = clones(world(population(f"linear-{'xyz'[axis]}", "<box><size>8 8 8</size></box>")))
+    np.testing.assert_allclose(offsets, np.outer([-4, -2, 0, 2], np.eye(3)[axis]))
+
+
+@pytest.mark.parametrize("kind", ["random", "uniform"])
+def test_a_scattered_population_fills_its_region_and_is_the_same_each_time(world, kind):
+    box, cylinder = "<box><size>8 4 2</size></box>", "<cylinder><radius>3</radius><length>2</length></cylinder>"
+    with pytest.warns(FleetWarning, match="not as Gazebo would draw it"):
+        in_box, again, in_cylinder = (clones(world(population(kind, region, 400))) for region in (box, box, cylinder))
+    assert (np.abs(in_box) <= (4, 2, 1)).all()
+    assert np.histogram2d(*in_box.T[:2], bins=2, range=[(-4, 4), (-2, 2)])[0].min() > 70
+    radii = np.hypot(*in_cylinder.T[:2])
+    assert (radii.max() <= 3, in_cylinder[:, 2].min() >= 0, in_cylinder[:, 2].max() <= 2) == (True, True, True)
+    assert np.median(radii) == pytest.approx(3 / np.sqrt(2), abs=0.2)
+    np.testing.assert_array_equal(in_box, again)
+
+
 def test_a_plane_faces_along_its_normal():
     for normal in ((0, 0, 1), (0, 0, -1), (0.6, 0.8, 0)):
         geometry = f"<plane><normal>{' '.join(map(str, normal))}</normal><size>2 3</size></plane>"
@@ -247,9 +297,9 @@ def test_what_a_model_loses_is_warned_about_by_name(body, named):
     [
         ("<actor name='walker'/>", "actors"),
         (joint(), "joints between models"),
-        ("<population name='p'><distribution><type>random</type></distribution></population>", "random"),
+        (population("random", "<box><size>1 1 1</size></box>"), "not as Gazebo would draw it"),
         ("<state><model name='m'><scale>2 2 2</scale></model></state>", "saved scale"),
-        ("<state><model name='m'><link name='b'><pose>0 0 0 0 0 1</pose></link></model></state>", "start at zero"),
+        ("<state><model name='m'><link name='b'><pose>0 0 0 1 0 0</pose></link></model></state>", "no position"),
     ],
 )
 def test_what_a_world_loses_is_warned_about_by_name(world, body, named):

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from pybullet_fleet_core import Pose, SimObject, Simulation
 from pybullet_fleet_core._models import load_model, load_world
 from pybullet_fleet_core._models.kinematics import follow_mimics, link_poses
 from pybullet_fleet_core.errors import FleetWarning, ModelError
@@ -80,6 +81,60 @@ def test_the_robots_of_pybullet_agree_with_it_at_random_joint_positions(name):
         if model.links[row].name != "imu_link":
             np.testing.assert_allclose(positions[row], state[4], atol=1e-5)
             assert abs(np.dot(orientations[row], state[5])) == pytest.approx(1, abs=1e-6)
+
+
+# Of the grippers, wsg50_one_motor_gripper_free_base.sdf is left out because it crashes PyBullet.
+PYBULLET_SDF = [
+    *(f"gripper/wsg50_one_motor_gripper{end}.sdf" for end in ("", "_new", "_new_free_base", "_no_finger")),
+    *("gripper/wsg50_with_r2d2_gripper.sdf", "kiva_shelf/model.sdf", "stadium.sdf"),
+    *(f"kuka_iiwa/{name}.sdf" for name in ("model", "kuka_with_gripper", "kuka_with_gripper2")),
+]
+
+
+@pytest.mark.filterwarnings("ignore::pybullet_fleet_core.errors.FleetWarning")
+@pytest.mark.parametrize("name", PYBULLET_SDF)
+def test_the_sdf_models_of_pybullet_agree_with_it_at_random_joint_positions(name):
+    pybullet = pytest.importorskip("pybullet")
+    path = Path(pytest.importorskip("pybullet_data").getDataPath()) / name
+    random, objects = np.random.default_rng(2), SimObject.from_sdf(path, Simulation())
+    client = pybullet.connect(pybullet.DIRECT)
+    try:
+        bodies = pybullet.loadSDF(str(path), physicsClientId=client)
+        for ours, placement, body in zip(objects, load_world(path).placements, bodies, strict=True):
+            values = {
+                each.name: random.uniform(max(each.lower, -2), min(each.upper, 2))
+                for each in placement.model.movable_joints
+            }
+            ours.set_joint_positions(values)
+            centre, inertial = (
+                Pose(*pybullet.getBasePositionAndOrientation(body, client)),
+                pybullet.getDynamicsInfo(body, -1, client),
+            )
+            theirs = {pybullet.getBodyInfo(body, client)[0].decode(): centre * Pose(*inertial[3:5]).inverse()}
+            joints = [pybullet.getJointInfo(body, at, client) for at in range(pybullet.getNumJoints(body, client))]
+            for info in joints:
+                pybullet.resetJointState(body, info[0], values.get(info[1].decode(), 0), physicsClientId=client)
+            theirs |= {
+                info[12].decode(): Pose(*pybullet.getLinkState(body, info[0], 0, 1, client)[4:6]) for info in joints
+            }
+            assert theirs.keys() == ours.link_poses.keys()
+            for link, pose in ours.link_poses.items():
+                assert pose.position == pytest.approx(theirs[link].position, abs=1e-4), link
+                assert abs(np.dot(pose.orientation, theirs[link].orientation)) == pytest.approx(1, abs=1e-6), link
+    finally:
+        pybullet.disconnect(client)
+
+
+@pytest.mark.parametrize(
+    ("masses", "static"), [(["0"], True), ([".0", "0.00"], True), (["0", "0.1"], False), ([], False)]
+)
+def test_a_rigid_urdf_that_says_it_has_no_mass_is_scenery(tmp_path, masses, static):
+    a, b = [f"<inertial><mass value='{mass}'/></inertial>" for mass in masses] + [""] * (2 - len(masses))
+    weld = "<joint name='j' type='fixed'><parent link='a'/><child link='b'/></joint>"
+    (tmp_path / "r.urdf").write_text(
+        f"<robot name='r'><link name='a'>{a}</link><link name='b'>{b}</link>{weld}</robot>"
+    )
+    assert load_world(tmp_path / "r.urdf").placements[0].static == static
 
 
 def test_a_chain_of_mimics_follows_its_first_leader():

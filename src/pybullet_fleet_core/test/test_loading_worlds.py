@@ -13,19 +13,11 @@ from pybullet_fleet_core._models.report import describe
 from pybullet_fleet_core.errors import FleetWarning, ModelError
 from pybullet_fleet_core.geometry import quat_rotate_vector
 
-
-@pytest.fixture(scope="module", autouse=True)
-def no_installed_models(tmp_path_factory):
-    """The facts count as missing the furniture that a Gazebo user may well have."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
-        for name in ("GZ_SIM_RESOURCE_PATH", "IGN_GAZEBO_RESOURCE_PATH", "GAZEBO_MODEL_PATH", "SDF_PATH"):
-            patch.delenv(name, raising=False)
-        yield
+pytestmark = pytest.mark.usefixtures("no_installed_models")
 
 
 @pytest.fixture(scope="module", params=["office", "hotel", "airport_terminal"])
-def rmf(request, shared):
+def rmf(request, shared, no_installed_models):
     folder = shared / "rmf/worlds" / request.param
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -94,7 +86,7 @@ def test_robots_have_their_nominal_limits_and_share_their_model(rmf):
 
 def test_robots_and_devices_are_told_apart(rmf):
     world, facts, _ = rmf
-    report = describe(world, {})
+    report = describe(world)
     for kind in ("robots", "doors", "lifts"):
         assert sorted(report[kind]) == sorted(entry["name"] for entry in facts[kind])
     for kind in ("dispenser", "ingestor"):

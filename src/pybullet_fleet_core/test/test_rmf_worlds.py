@@ -8,6 +8,8 @@ from scenes import at, go, peaks, run
 
 from pybullet_fleet_core import Agent, ErrorCode, FleetWarning, SimObject, Simulation
 
+pytestmark = pytest.mark.usefixtures("no_installed_models")
+
 
 def load(shared, name, **settings):
     sim, folder = Simulation(**settings), shared / "rmf" / "worlds" / name

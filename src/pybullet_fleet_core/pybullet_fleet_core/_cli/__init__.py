@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 from ..errors import FleetError, FleetWarning
-from . import inspect
+from . import inspect, listing
 
 __all__ = ["main"]
 
@@ -15,7 +15,9 @@ __all__ = ["main"]
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. Warnings and errors go to standard error, with no traceback."""
     parser = argparse.ArgumentParser(prog="fleetsim", description="A simulator for large fleets of robots.")
-    inspect.add_command(parser.add_subparsers(title="commands", metavar="COMMAND", required=True).add_parser)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in (inspect, listing):
+        command.add_command(commands.add_parser)
     arguments = parser.parse_args(argv)
     try:
         with warnings.catch_warnings():

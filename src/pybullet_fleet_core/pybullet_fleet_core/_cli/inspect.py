@@ -5,32 +5,35 @@ import json
 import math
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from .._models import load_world
 from .._models.description import World
 from .._models.limits import MAX_VALUE
-from .._models.report import describe
+from .._models.report import describe, with_joints
+from .common import add_json, add_resource_paths, table
 
 
 def add_command(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     """Declare the command and its options."""
     summary = "Show what the loader sees in a world or a model."
     parser = add_parser("inspect", help=summary, description=summary)
-    parser.add_argument("file", metavar="FILE", help="an SDF or URDF file, a model folder, or a built-in name")
     parser.add_argument(
-        "--resource-path", action="append", default=[], metavar="DIR", help="a folder to find models and meshes in"
+        "file", metavar="FILE", help="an SDF or URDF file, a model folder, or a name from `fleetsim list`"
     )
+    add_resource_paths(parser)
     parser.add_argument(
         "--joint",
         action="append",
         default=[],
         type=_joint_position,
         metavar="MODEL::JOINT=VALUE",
-        help="a joint position in radians or metres; other joints are at zero",
+        help="a joint position in radians or metres; other joints are at zero, or as the world was saved",
     )
     parser.add_argument("--strict", action="store_true", help="fail if an included model is not found")
-    parser.add_argument("--json", action="store_true", help="print JSON and nothing else on standard output")
+    add_json(parser)
+    parser.add_argument("--png", type=Path, metavar="OUT", help="also draw each level from above into this file")
     parser.set_defaults(run=_run)
 
 
@@ -47,21 +50,25 @@ def _joint_position(text: str) -> tuple[str, float]:
 
 def _run(arguments: argparse.Namespace) -> str:
     world = load_world(arguments.file, arguments.resource_path, arguments.strict)
-    report = describe(world, dict(arguments.joint))
+    world = with_joints(world, dict(arguments.joint))
+    if arguments.png:
+        # Only drawing needs SciPy and Matplotlib.
+        from .plan_view import draw
+
+        draw(world, Path(arguments.file).name, arguments.png)
+    report = describe(world)
     return json.dumps(report, indent=2, allow_nan=False) if arguments.json else _summary(world, report)
 
 
 def _summary(world: World, report: dict[str, Any]) -> str:
-    rows = [("MODEL", "KIND", "POSITION (m)", "SIZE (m)", "LINKS", "JOINTS", "SHAPES")]
-    robots = set(report["robots"])
+    rows = []
     for placement in world.placements:
         model, box = placement.model, report["aabb"].get(placement.name)
-        kind = placement.device or ("static" if placement.static else "movable")
         shapes = Counter(shape.kind for link in model.links for shape in link.shapes)
         rows.append(
             (
                 placement.name,
-                f"robot ({model.drive.kind})" if model.drive and placement.name in robots else kind,
+                f"robot ({model.drive.kind})" if model.drive and placement.kind == "robot" else placement.kind,
                 " ".join(f"{value:.2f}" for value in placement.pose.position),
                 " x ".join(f"{high - low:.2f}" for low, high in zip(*box, strict=True)) if box else "-",
                 str(len(model.links)),
@@ -69,9 +76,8 @@ def _summary(world: World, report: dict[str, Any]) -> str:
                 ", ".join(f"{count} {name}" for name, count in shapes.most_common()) or "none",
             )
         )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    heads = ("MODEL", "KIND", "POSITION (m)", "SIZE (m)", "LINKS", "JOINTS", "SHAPES")
     counts = [
         f"{key}: {len(report[key])}" for key in ("robots", "doors", "lifts", "dispensers", "ingestors", "missing")
     ]
-    return "\n".join([*table, "", ", ".join([f"models: {len(world.placements)}", *counts])])
+    return "\n".join([table(heads, rows), "", ", ".join([f"models: {len(world.placements)}", *counts])])

@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._models import load_mesh, load_model, load_world
-from .._models.description import Drive, Link, Model, Shape
-from .._models.kinematics import follow_mimics
+from .._models.description import Drive, Link, Model, Placement, Shape
 from .._state.records import ActionStatus
 from .._state.state import State
 from .._state.table import COLLISION_MODES, DIFFERENTIAL, DISABLED, OMNI, SOLID, STATIC, Ints
@@ -109,14 +108,14 @@ def _fresh_names(state: State, prefix: str, count: int) -> list[str]:
 
 
 def _place(
-    engine: Engine, model: Model, names: Sequence[str], poses: tuple[Floats, Floats], mode: int, drive: Drive | None
+    engine: Engine, like: Placement, names: Sequence[str], poses: tuple[Floats, Floats], mode: int, drive: Drive | None
 ) -> Ints:
-    state = engine.state
+    state, model = engine.state, like.model
     rows = state.occupy(names, model, mode)
     engine.backend.set_positions_batch(rows, *poses)
     if joints := len(model.movable_joints):
-        rest = follow_mimics(model, np.zeros((len(rows), joints))).reshape(-1, 1)
-        state.joints.assign(rows, np.full(len(rows), joints), np.hstack([rest, rest]))
+        start = np.tile(like.joint_values, len(rows))
+        state.joints.assign(rows, np.full(len(rows), joints), np.column_stack([start, start]))
     table = state.table
     table.step_height[rows] = STEP_HEIGHT
     if drive is not None:
@@ -154,7 +153,7 @@ def add(
         warnings.warn(message, FleetWarning, stacklevel=3)
 
     given = list(map(str, given)) if given else _fresh_names(state, model.name, count)
-    rows = _place(engine, model, given, placed, mode, drive)
+    rows = _place(engine, Placement(model.name, model), given, placed, mode, drive)
     state.table.grounded[rows] |= ground
     state.table.step_height[rows] = step_height
     state.emit("spawned", tuple(given))
@@ -175,7 +174,7 @@ def add_world(engine: Engine, source: checks.PathLike, resource_paths: list[chec
     for index, placement in enumerate(world.placements):
         pose = positions[index : index + 1], orientations[index : index + 1]
         mode, drive = (STATIC, None) if placement.static else (SOLID, placement.model.drive)
-        rows = _place(engine, placement.model, [placement.name], pose, mode, drive)
+        rows = _place(engine, placement, [placement.name], pose, mode, drive)
         state.table.grounded[rows] = drive is not None
     state.missing_models += [uri for _, uri in world.missing]
     state.emit("spawned", tuple(names))

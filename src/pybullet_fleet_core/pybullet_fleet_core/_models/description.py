@@ -130,6 +130,22 @@ class Placement:
     static: bool = False
     device: Device | None = None
     """Set where Open-RMF's plugins make this something that takes commands. A lift's doors take none."""
+    joint_positions: tuple[float, ...] = ()
+    """Of the model's movable joints, where a saved state gives them."""
+
+    @property
+    def kind(self) -> str:
+        """What it is to the simulation: its device, or else "static", "robot" or "movable"."""
+        return self.device or ("static" if self.static else "robot" if self.model.drive else "movable")
+
+    @property
+    def joint_values(self) -> tuple[float, ...]:
+        """Where each movable joint starts: as saved or else at zero, and a mimic where its leader puts it."""
+        joints = self.model.movable_joints
+        given = dict(zip((joint.name for joint in joints), self.joint_positions or [0.0] * len(joints), strict=True))
+        return tuple(
+            given[each.mimic[0]] * each.mimic[1] + each.mimic[2] if each.mimic else given[each.name] for each in joints
+        )
 
 
 @dataclass(frozen=True)
@@ -139,3 +155,5 @@ class World:
     placements: tuple[Placement, ...]
     missing: tuple[tuple[str, str], ...] = ()
     """The instance name and the URI of each include that was not found."""
+    levels: tuple[tuple[str, float], ...] = ()
+    """The name and the elevation of each floor of an Open-RMF building."""

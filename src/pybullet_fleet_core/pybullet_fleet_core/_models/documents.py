@@ -6,10 +6,11 @@ import re
 from pathlib import Path
 
 from ..errors import ModelError
+from .catalog import MODEL_FILES
 from .limits import MAX_XML_BYTES
 from .markup import Document, Element, parse
 from .reading import Reading
-from .resources import MODEL_FILES, is_dir, is_file
+from .resources import is_dir, is_file
 from .text import decode, quoted, read_bytes
 
 NEWEST_SDF = (1, 11)

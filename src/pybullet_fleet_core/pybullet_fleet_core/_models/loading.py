@@ -11,11 +11,12 @@ from pathlib import Path
 
 from ..errors import FleetWarning, ModelError, UnknownNameError
 from .builtin import DATA, MODELS, builtin_names, builtin_world_path
+from .catalog import Kind, is_model
 from .description import Model, Placement, World
 from .documents import model_file, open_file, open_text
 from .markup import Element
 from .reading import Reading
-from .resources import Finder, absolute, is_dir, is_file
+from .resources import Finder, absolute, is_file
 from .sdf_world import read_sdf
 from .text import quoted
 from .urdf import read_urdf
@@ -29,28 +30,21 @@ _NOTES_SHOWN = 20
 
 
 def load_world(source: Source, resource_paths: Iterable[Source] = (), strict: bool = False) -> World:
-    """Read an SDF world, an SDF model, a model folder or a URDF, by path or URI, or a built-in world by name.
+    """Read an SDF world, an SDF model, a model folder or a URDF, by path, URI or name.
 
     One `FleetWarning` lists the includes that were not found and all else that was skipped. With `strict`, a missing
     include is an error. Raises `ModelError`, or `UnknownNameError` for a name that nothing has.
     """
     reading = Reading(Finder(resource_paths, trusted=True))
-    name = _as_text(source)
-    if isinstance(source, str) and name in builtin_names("world"):
-        path = builtin_world_path(name)
-    elif isinstance(source, str) and name in builtin_names("model"):
-        path = MODELS / name
-    else:
-        path = _locate(source, reading.finder, "world")
-    return _read(_open(path, reading), reading, strict)
+    return _read(_open(_locate(source, reading.finder, "world"), reading), reading, strict)
 
 
 def load_model(source: Source, resource_paths: Iterable[Source] = (), *, trusted: bool = True) -> Model:
-    """Read one model: a built-in one, one on the resource paths by name or URI, a path, or URDF or SDF text.
+    """Read one model: by name, URI or path, or from URDF or SDF text.
 
     The model's own ``<pose>`` and ``<static>`` are not part of the result, and a missing include is an error.
     Unless `trusted`, `source` may not be a path, xacro is refused, and no file is read outside the resource paths,
-    the built-in data and the installed ROS packages. Raises `ModelError` or `UnknownNameError`.
+    the built-in data and what is installed. Raises `ModelError` or `UnknownNameError`.
     """
     if isinstance(source, str) and source in builtin_names("model"):
         return _builtin_model(source)
@@ -65,6 +59,28 @@ def load_model(source: Source, resource_paths: Iterable[Source] = (), *, trusted
     return placements[0].model
 
 
+def resolve_urdf(name: Source, resource_paths: Iterable[Source] = ()) -> Path:
+    """The file of the robot or other model that has this name. It is URDF, or SDF for a model that has no URDF.
+
+    Raises `UnknownNameError` with the closest names, or with an install hint for a known model that is absent.
+    ``fleetsim list`` shows all names. A path or a URI is resolved too.
+    """
+    return _resolve(name, resource_paths, "model")
+
+
+def resolve_environment(name: Source, resource_paths: Iterable[Source] = ()) -> Path:
+    """The file of the world that has this name. Otherwise as `resolve_urdf`."""
+    return _resolve(name, resource_paths, "world")
+
+
+def _resolve(name: Source, resource_paths: Iterable[Source], kind: Kind) -> Path:
+    reading = Reading(Finder(resource_paths, trusted=True))
+    file = model_file(_locate(name, reading.finder, kind), reading)
+    if not is_file(file):
+        raise ModelError(f"{file}: there is no such file.")
+    return file
+
+
 @cache
 def _builtin_model(name: str) -> Model:
     return load_model(MODELS / name)
@@ -77,23 +93,43 @@ def _as_text(source: Source) -> str:
     return text
 
 
-def _locate(source: Source, finder: Finder, kind: str) -> Path:
+def _locate(source: Source, finder: Finder, kind: Kind) -> Path:
     text = _as_text(source)
     is_uri = isinstance(source, str) and "://" in text and not text.lower().startswith("file:")
     is_name = isinstance(source, str) and not (
         "/" in text or "\\" in text or text.startswith((".", "~")) or text.lower().endswith(_FILE_ENDINGS)
     )
-    if is_uri or is_name:
-        if found := finder.find(text if is_uri else f"model://{text}", None, model=True):
+    if is_uri:
+        if found := finder.find(text, None, model=True):
             return found
-        if is_uri:
-            raise ModelError(f"{quoted(text)} was not found. {finder.searched()}")
-        if not (finder.trusted and (is_file(text) or is_dir(text))):
-            known = [*builtin_names("world"), *finder.model_names()] if kind == "world" else finder.model_names()
-            raise UnknownNameError.among(kind, text[:200], known)
+        raise ModelError(f"{quoted(text)} was not found. {finder.searched()}")
+    if is_name:
+        return _named(text, finder, kind)
     if not finder.trusted:
         raise ModelError(f"{quoted(text)} is a path. A request takes a model's name, or URDF or SDF text.")
     return absolute(text.removeprefix("file://"))
+
+
+def _named(name: str, finder: Finder, kind: Kind) -> Path:
+    """What a bare name stands for. A world's name may be a model's, and the other way round."""
+    # Ours are answered without looking at what else is installed.
+    if name in builtin_names("world"):
+        return builtin_world_path(name)
+    if name in builtin_names("model"):
+        return MODELS / name
+    if found := finder.find(f"model://{name}", None, model=True):
+        return found
+    catalog = finder.catalog()
+    entry = next((entry for entry in catalog if entry.name == name), None)
+    if entry and entry.path:
+        if entry.root:
+            finder.grant(entry.root)
+        return entry.path
+    if finder.trusted and is_model(Path(name)):
+        return absolute(name)
+    if entry:
+        raise UnknownNameError(f"The {entry.kind} {name!r} is not installed. {entry.hint}")
+    raise UnknownNameError.among(kind, name[:200], (entry.name for entry in catalog if entry.kind == kind))
 
 
 def _open(path: Path, reading: Reading) -> Element:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,17 +10,26 @@ import numpy as np
 from ..errors import InvalidValueError, UnknownNameError
 from ..geometry import Floats, Pose, quat_rotate_vector, quat_to_matrix
 from .description import Joint, Placement, Shape, World
-from .kinematics import follow_mimics, link_poses
+from .kinematics import link_poses
 from .parts import WORLD, compose, rotated
 
 
-def describe(world: World, joint_positions: Mapping[str, float]) -> dict[str, Any]:
-    """The report of ``fleetsim inspect --json``, with the given ``model::joint`` positions and the rest at zero."""
+def with_joints(world: World, joint_positions: Mapping[str, float]) -> World:
+    """`world` with the given ``model::joint`` positions, and the others as they were."""
     _check_joints(world, joint_positions)
+    placements = []
+    for each in world.placements:
+        names = (f"{each.name}::{joint.name}" for joint in each.model.movable_joints)
+        placements.append(replace(each, joint_positions=tuple(map(joint_positions.get, names, each.joint_values))))
+    return replace(world, placements=tuple(placements))
+
+
+def describe(world: World) -> dict[str, Any]:
+    """The report of ``fleetsim inspect --json``."""
     report: dict[str, Any] = {"links": {}, "joints": {}, "aabb": {}, "static": {}}
     for placement in world.placements:
         name, model = placement.name, placement.model
-        poses = _link_poses(placement, joint_positions)
+        poses = _link_poses(placement)
         corners = []
         for link, pose in zip(model.links, poses, strict=True):
             report["links"][f"{name}::{link.name}"] = {
@@ -51,12 +61,11 @@ def _check_joints(world: World, joint_positions: Mapping[str, float]) -> None:
             raise InvalidValueError(f"The joint {name!r} mimics {mimic[0]!r}. Set that one instead.")
 
 
-def _link_poses(placement: Placement, joint_positions: Mapping[str, float]) -> list[Pose]:
+def _link_poses(placement: Placement) -> list[Pose]:
     model = placement.model
     if not model.movable_joints:
         return [compose(placement.pose, link.pose) for link in model.links]
-    given = [joint_positions.get(f"{placement.name}::{joint.name}", 0.0) for joint in model.movable_joints]
-    positions, orientations = link_poses(model, follow_mimics(model, np.array([given])))
+    positions, orientations = link_poses(model, np.array([placement.joint_values]))
     return [placement.pose * Pose(*pair) for pair in zip(positions[0], orientations[0], strict=True)]
 
 

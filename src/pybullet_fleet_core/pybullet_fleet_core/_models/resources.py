@@ -3,17 +3,16 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
 from ..errors import ModelError
 from .builtin import DATA, MODELS, STOCK
+from .catalog import Entry, Pack, children, entries, find_world, installed_packs, is_model, ros_share, world_names
 from .limits import MAX_XML_BYTES
 from .markup import Element
 from .text import quoted, read_bytes
-
-MODEL_FILES = ("model.config", "model.sdf", "model.urdf")
-"""What makes a folder a model, in order of preference."""
 
 # Open-RMF and the AWS warehouse keep `models` two folders above the world's own.
 _LEVELS_UP = 2
@@ -30,11 +29,6 @@ def absolute(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
 
 
-def is_model(path: Path) -> bool:
-    """Whether `path` is a file, or a folder that holds a model."""
-    return is_file(path) or (is_dir(path) and any(is_file(path / name) for name in MODEL_FILES))
-
-
 def _from_environment(*variables: str) -> list[Path]:
     return [absolute(entry) for name in variables for entry in os.environ.get(name, "").split(os.pathsep) if entry]
 
@@ -42,13 +36,6 @@ def _from_environment(*variables: str) -> list[Path]:
 def _beside(file: Path | None) -> list[Path]:
     folders = list(file.parents)[: _LEVELS_UP + 1] if file else []
     return [each for folder in folders for each in (folder, folder / "models")]
-
-
-def _children(folder: Path) -> list[str]:
-    try:
-        return sorted(child.name for child in folder.iterdir())
-    except (OSError, ValueError):
-        return []
 
 
 class Finder:
@@ -63,7 +50,7 @@ class Finder:
             raise ModelError(f"resource_paths must be a list of folders, got {resource_paths!r}.") from None
         self.trusted = trusted
         self._prefixes = _from_environment("AMENT_PREFIX_PATH")
-        self._packages: list[Path] = []
+        self._installed: list[Path] = []
         self._near: list[Path] = []
         self._far = [MODELS]
         if trusted:
@@ -89,20 +76,44 @@ class Finder:
         )
         return f"Looked in: {listed}{', ' if listed else ''}the installed ROS packages and the built-in models."
 
-    def model_names(self) -> list[str]:
-        """The models that a bare name finds."""
+    @cached_property
+    def _packs(self) -> list[Pack]:
+        return installed_packs()
+
+    def catalog(self) -> list[Entry]:
+        """Every name that can be loaded or that is worth an install hint, once, with what it leads to."""
         folders = self.folders()
-        names = {name for at in folders for name in _children(at) if is_dir(at / name) and is_model(at / name)}
-        return sorted(names)
+        known = list(entries(folders, self._prefixes, self._packs))
+        on_paths = [
+            Entry(name, "model", "search path", "unknown", at / name)
+            for at in folders
+            for name in children(at)
+            if is_dir(at / name) and is_model(at / name)
+        ]
+        on_paths += [
+            Entry(name, "world", "search path", "unknown", find_world(name, folders)) for name in world_names(folders)
+        ]
+        # Our own names always mean ours. After them, what the user's paths hold wins over what is installed.
+        ours = [entry for entry in known if entry.root == DATA]
+        described: dict[Path | None, Entry] = {entry.path: entry for entry in known if entry.path}
+        ranked = [*ours, *(described.get(entry.path, entry) for entry in on_paths), *known]
+        winners = {entry.name: entry for entry in reversed(ranked)}
+        listed = dict.fromkeys(entry.name for entry in (*known, *on_paths))
+        return [winners[name] for name in listed]
+
+    def grant(self, folder: Path) -> None:
+        """Let even a request read an installed folder."""
+        if folder not in self._installed:
+            self._installed.append(folder)
 
     def allows(self, path: Path) -> bool:
         """Whether this load may read the absolute, normalised `path`."""
         if self.trusted:
             return True
-        if not any(path.is_relative_to(root) for root in (*self._given, DATA, *self._packages)):
+        if not any(path.is_relative_to(root) for root in (*self._given, DATA, *self._installed)):
             return False
         # A colcon workspace built with --symlink-install consists of links that lead out of it.
-        if any(path.is_relative_to(root) for root in (DATA, *self._prefixes)):
+        if any(path.is_relative_to(root) for root in (DATA, *self._prefixes, *self._installed)):
             return True
         return any(Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root)) for root in self._given)
 
@@ -149,12 +160,15 @@ class Finder:
         # A resource path may be the model or the package itself, and a file may lie deep inside its own package.
         own = [*self._given, *(referrer.parents if referrer else ())]
         yield from (folder / inside for folder in own if folder.name == name or _package_name(folder) == name)
-        for prefix in self._prefixes:
-            if is_file(prefix / "share/ament_index/resource_index/packages" / name):
-                if prefix / "share" / name not in self._packages:
-                    self._packages.append(prefix / "share" / name)
-                yield prefix / "share" / relative
+        if share := ros_share(name, self._prefixes):
+            self.grant(share)
+            yield share / inside
         yield STOCK / relative.lower().replace(" ", "_")
+        # Open-RMF's worlds include their robots from here.
+        assets = ros_share("rmf_demos_assets", self._prefixes)
+        for root in (*([assets] if assets else []), *(pack.root for pack in self._packs)):
+            self.grant(root)
+            yield root / "models" / relative
 
     def _fuel(self, address: str, referrer: Path | None) -> Iterator[Path]:
         match = _FUEL.fullmatch(address)
@@ -163,7 +177,7 @@ class Finder:
         host, owner, name, version, inside = match.groups("")
         for cache in (*_from_environment("GZ_FUEL_CACHE_PATH"), absolute("~/.gz/fuel"), absolute("~/.ignition/fuel")):
             folder = cache / host / owner.lower() / "models" / name.lower()
-            versions = [version] if version.isdecimal() else [each for each in _children(folder) if each.isdecimal()]
+            versions = [version] if version.isdecimal() else [each for each in children(folder) if each.isdecimal()]
             if versions:
                 yield folder / max(versions, key=lambda number: (len(number), number)) / inside
         for model in (f"{owner}/{name}", name):

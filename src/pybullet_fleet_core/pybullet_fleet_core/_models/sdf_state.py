@@ -3,10 +3,13 @@
 import math
 from dataclasses import replace
 
-from ..geometry import Pose
-from .description import Placement
+import numpy as np
+
+from ..geometry import Pose, quat_to_rotvec
+from .description import Model, Placement
+from .kinematics import link_poses
 from .markup import Element
-from .parts import refuse_far
+from .parts import WORLD, refuse_far
 from .sdf_frames import read_pose
 
 # Gazebo saves six digits, and bodies at rest sink a little.
@@ -35,16 +38,43 @@ def _restored(placement: Placement, saved: Element) -> Placement:
         saved.note(f"the saved scale of {placement.name!r} is ignored")
     model, into_model = placement.model, placement.pose.inverse()
     poses = {name: into_model * pose for name, pose in _link_poses(saved, "").items()}
+    for name, pose in poses.items():
+        refuse_far(saved, f"the link {name!r}", pose.position)
     moved = {link.name for link in model.links if link.name in poses and not _is_near(link.pose, poses[link.name])}
     if not moved:
         return placement
     if model.movable_joints:
-        saved.note(f"the joints of {placement.name!r} start at zero and not where they were saved")
+        placement = replace(placement, joint_positions=_joint_positions(model, poses))
+        (positions,), (orientations,) = link_poses(model, np.array([placement.joint_values]))
+        for link, pose in zip(model.links, map(Pose, positions, orientations), strict=True):
+            if not _is_near(pose, poses.get(link.name, pose)):
+                saved.note(f"no position of its joints puts the links of {placement.name!r} where they were saved")
         return placement
-    for name in moved:
-        refuse_far(saved, f"the link {name!r}", poses[name].position)
     links = tuple(replace(link, pose=poses[link.name]) if link.name in moved else link for link in model.links)
     return replace(placement, model=replace(model, links=links))
+
+
+def _joint_positions(model: Model, poses: dict[str, Pose]) -> tuple[float, ...]:
+    """The positions that give the links these poses in the model's frame. Gazebo saves links, and seldom joints."""
+
+    def displacement(index: int) -> Pose | None:
+        if index == WORLD:
+            return Pose()
+        link = model.links[index]
+        return poses[link.name] * link.pose.inverse() if link.name in poses else None
+
+    positions = []
+    for joint in model.movable_joints:
+        parent, child = displacement(joint.parent), displacement(joint.child)
+        relative = parent.inverse() * child if parent and child else Pose()
+        if joint.kind == "prismatic":
+            positions.append(float(np.dot(relative.position, joint.axis)))
+            continue
+        angle = float(np.dot(quat_to_rotvec(relative.orientation), joint.axis))
+        # Of the angles that give this turn, the one that is within the limits or nearest to them.
+        turns = (angle, angle + math.tau, angle - math.tau)
+        positions.append(min(turns, key=lambda turn: max(joint.lower - turn, turn - joint.upper, 0.0)))
+    return tuple(positions)
 
 
 def _link_poses(saved: Element, prefix: str) -> dict[str, Pose]:

@@ -12,8 +12,8 @@ from .plugins import Roles, read_plugins
 from .reading import Reading
 from .sdf_frames import FrameGraph, read_pose
 from .sdf_model import Instance, read_inline, read_instance
+from .sdf_population import clone_offsets
 from .sdf_state import apply_state
-from .text import quoted
 
 
 def read_sdf(root: Element, reading: Reading) -> World:
@@ -35,7 +35,8 @@ def read_sdf(root: Element, reading: Reading) -> World:
         placements = apply_state(state, placements)
     for placement in placements:
         refuse_far(world, f"the model {placement.name!r}", placement.pose.position)
-    return World(tuple(placements), tuple(each for instance in instances for each in instance.missing))
+    missing = tuple(each for instance in instances for each in instance.missing)
+    return World(tuple(placements), missing, _levels(world, placements))
 
 
 def _instances(world: Element, version: Version, reading: Reading) -> list[Instance]:
@@ -76,27 +77,22 @@ def _place(world: Element, instances: list[Instance]) -> list[Placement]:
 
 
 def _population(population: Element, version: Version, reading: Reading) -> list[Instance]:
-    """The clones of a grid, laid out and named as in Gazebo Classic."""
-    distribution = population.need("distribution")
-    kind = distribution.text_of("type") or "random"
-    if kind != "grid":
-        population.note(f"a population with the distribution {quoted(kind)} is left out")
-        return []
-    rows, columns = (distribution.number(tag, 1) for tag in ("rows", "cols"))
-    if min(rows, columns) < 1 or rows % 1 or columns % 1 or rows * columns > MAX_PLACEMENTS:
-        raise distribution.error(f"rows and cols must be whole numbers that give 1 to {MAX_PLACEMENTS:,} models.")
-    step = distribution.find("step")
-    dx, dy, _ = step.numbers(3) if step else (0.5, 0.5, 0.0)
+    """The clones, named as in Gazebo Classic."""
+    offsets = clone_offsets(population)
     centre, relative_to = read_pose(population)
     original = read_inline(population.need("model"), version, reading)
     if original.pose != Pose():
         original.element.note("the <pose> of a population's model is ignored")
-    offsets = [
-        Pose(((column - (columns - 1) / 2) * dx, (row - (rows - 1) / 2) * dy, 0.0))
-        for row in range(int(rows))
-        for column in range(int(columns))
-    ]
     return [
-        replace(original, name=f"{original.name}_clone_{index}", pose=compose(centre, offset), relative_to=relative_to)
-        for index, offset in enumerate(offsets)
+        replace(original, name=f"{original.name}_clone_{index}", pose=compose(centre, pose), relative_to=relative_to)
+        for index, pose in enumerate(map(Pose, offsets.tolist()))
     ]
+
+
+def _levels(world: Element, placements: list[Placement]) -> tuple[tuple[str, float], ...]:
+    """Open-RMF names its levels only for the window, in the plugin that hides floors."""
+    heights = {placement.name: placement.pose.position[2] for placement in placements}
+    floors = [floor for gui in world.all("gui") for plugin in gui.all("plugin") for floor in plugin.all("floor")]
+    return tuple(
+        (floor.get("name"), heights[floor.get("model_name")]) for floor in floors if floor.get("model_name") in heights
+    )

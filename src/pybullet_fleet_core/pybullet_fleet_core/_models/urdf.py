@@ -27,6 +27,7 @@ from .reading import Color, Reading, color_of, match_colors
 from .text import quoted
 
 _HELD_STILL = ("floating", "planar", "spherical")
+_ZERO = re.compile(r"0+\.?0*|\.0+")
 # Old versions of xacro left these in their output, as in the Husky that comes with PyBullet.
 _OPTENV = re.compile(r"\$\(optenv (\w+) ([^()]*)\)")
 
@@ -59,9 +60,16 @@ def read_urdf(robot: Element, reading: Reading) -> Part:
         added.note(f"a <{added.tag}> inside <gazebo> is ignored")
     roles = read_plugins((plugin for gazebo in extensions for plugin in gazebo.all("plugin")), Roles())
     static = any(gazebo.flag("static", False) for gazebo in extensions)
+    static |= roles.drive is None and all(joint.kind == "fixed" for joint in joints) and _is_massless(robot)
     part = Part(robot, robot.word("name"), links, joints, frames.get, static, roles)
     reading.spend(robot, part.size)
     return part
+
+
+def _is_massless(robot: Element) -> bool:
+    """PyBullet's mark of scenery: it says that its mass is zero. A file that gives no mass says nothing."""
+    masses = [mass for link in robot.all("link") for inertial in link.all("inertial") for mass in inertial.all("mass")]
+    return bool(masses) and all(_ZERO.fullmatch(mass.get("value")) for mass in masses)
 
 
 def _link_poses(robot: Element, names: list[str]) -> dict[str, Pose]:
