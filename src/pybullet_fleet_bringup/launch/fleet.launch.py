@@ -13,7 +13,7 @@ from launch import LaunchContext, LaunchDescription
 
 # Arguments that are parameters of the node. An empty one leaves the parameters file in force.
 OVERRIDES = {
-    "world": (str, "An SDF or URDF file, or the name of a built-in world."),
+    "world": (str, "An SDF or URDF file, or a name from `fleetsim list`."),
     "resource_paths": (str, "Folders that hold models, separated by colons."),
     "real_time_factor": (float, "Seconds of simulation time per second of wall time. 0: as fast as it can."),
     "start_paused": (bool, "Whether to wait for a call of fleet/resume before the first step."),

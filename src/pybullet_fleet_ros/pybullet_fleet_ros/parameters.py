@@ -33,7 +33,7 @@ def _rate(default: float, what: str) -> Any:
 class Parameters:
     """The current values. Those that can be set while the node runs change in place."""
 
-    world: str = _at_start("", "An SDF or URDF file, or the name of a built-in world. Empty: start with nothing.")
+    world: str = _at_start("", "An SDF or URDF file, or a name from `fleetsim list`. Empty: start with nothing.")
     resource_paths: tuple[str, ...] = _at_start((), "Folders that hold models, for the world and for spawn requests.")
     snapshot_dir: str = _at_start("", "The folder of the snapshots. Empty: pybullet_fleet/snapshots in ROS_HOME.")
     timestep: float = _at_start(0.05, "Seconds of simulation time in one step.")

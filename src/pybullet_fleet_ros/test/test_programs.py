@@ -65,6 +65,7 @@ def test_the_demo_drives_in_a_users_world(world, words):
     assert (demo.returncode, demo.stderr) == (0, ""), demo.stdout
     assert words in demo.stdout
     assert "0 failed, 0 unfinished" in demo.stdout
+    assert ("of the world's models, which nothing" in demo.stdout) == ("included models were not found" in demo.stdout)
 
 
 def test_the_demo_does_not_call_an_unfinished_run_a_success():

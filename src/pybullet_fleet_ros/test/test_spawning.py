@@ -3,9 +3,10 @@
 import math
 
 import pytest
-from ros_support import FAR, at, box_urdf, ok, positions, result, spawn, state
+from ros_support import FAR, at, box_urdf, ok, positions, result, shared, spawn, state
 
 from pybullet_fleet_msgs.msg import ErrorCode
+from pybullet_fleet_ros.harness.running import running_node
 
 SDF = """<sdf version="1.7"><model name="puck"><link name="body"><collision name="c"><geometry>{}</geometry>
 </collision></link></model></sdf>"""
@@ -26,6 +27,12 @@ def test_a_model_and_poses_are_enough(running, model, name):
     assert response.names == response.ros_names == [f"{name}_0", f"{name}_1"]
     assert list(positions(running).values()) == [(1, 2, 0), (3, 4, 0)]
     ok(result(running, running.send(robot=f"{name}_0", path=[at(2, 2)])))
+
+
+def test_the_world_and_a_robot_can_be_given_by_name():
+    with running_node(world="office", resource_paths=[str(shared("rmf/models"))]) as client:
+        ok(client.call("fleet/spawn", model="DeliveryRobot", names=["porter"], poses=[at(12, -8)]))
+        assert list(positions(client)) == ["tinyRobot1", "tinyRobot2", "porter"]
 
 
 def test_limits_are_applied(running):

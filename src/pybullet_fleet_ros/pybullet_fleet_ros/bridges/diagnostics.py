@@ -77,7 +77,11 @@ class DiagnosticsBridge(Bridge):
 
     def _world(self) -> DiagnosticStatus:
         missing = self.context.sim.missing_models
-        values = {"world": self.context.parameters.world, "missing_models": ", ".join(sorted(set(missing)))}
+        values = {
+            "world": self.context.parameters.world,
+            "missing_count": len(missing),
+            "missing_models": ", ".join(sorted(set(missing))),
+        }
         if missing:
             return self._status("world", DiagnosticStatus.WARN, f"Included models not found: {len(missing)}", values)
         return self._status("world", DiagnosticStatus.OK, "Complete", values)

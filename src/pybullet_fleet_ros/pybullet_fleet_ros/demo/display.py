@@ -48,6 +48,8 @@ def summary(dispatch: Dispatch, elapsed: float, ending: str) -> str:
         f"  collisions  {dispatch.figures['collisions']}",
         f"  time        {dispatch.simulated:.1f} s simulated in {elapsed:.1f} s",
     ]
+    if missing := int(dispatch.figures["missing_count"]):
+        lines.append(f"  missing     {missing} of the world's models, which nothing could collide with")
     examples = dict(dispatch.failures)
     for code, count in Counter(code for code, _ in dispatch.failures).items():
         lines.append(f"  {count} x {code.name}, such as: {examples[code]}")
