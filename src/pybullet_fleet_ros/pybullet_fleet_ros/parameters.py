@@ -1,11 +1,13 @@
 """The node's parameters. `Parameters` is the one table of their names, defaults and descriptions."""
 
 import dataclasses
+import difflib
 import math
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -84,6 +86,14 @@ def declare_parameters(node: Node) -> Parameters:
         given = node.declare_parameter(name, default, descriptor).value
         # An empty list in a parameters file arrives as no value.
         setattr(parameters, name, _checked(name, [] if given is None else given))
+
+    # rclpy drops an override that nothing declares, and has no public list of them.
+    for name in getattr(node, "_parameter_overrides", {}).keys() - _FIELDS.keys():
+        for meant in difflib.get_close_matches(name, _FIELDS, n=1, cutoff=0.75):
+            node.get_logger().warning(f"There is no parameter {name!r}; {meant!r} may be meant.")
+    for folder in parameters.resource_paths:
+        if not Path(folder).expanduser().is_dir():
+            node.get_logger().warning(f"The resource path {folder!r} is no folder.")
 
     def check(changes: Sequence[Parameter]) -> SetParametersResult:
         try:

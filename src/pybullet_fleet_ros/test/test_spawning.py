@@ -92,3 +92,10 @@ def test_a_bad_removal_removes_nothing(paused, names, code):
     spawn(paused, "a")
     assert paused.call("fleet/remove", names=names).error_code == code
     assert list(positions(paused)) == ["a"]
+
+
+def test_a_misspelt_parameter_and_a_resource_path_that_is_not_there_are_warned_about():
+    with running_node(wrold="warehouse", resource_paths=["/no/such/models"]) as client:
+        client.wait_for(lambda: "Ready" in client.server.output)
+        assert "no parameter 'wrold'; 'world' may be meant" in client.server.output
+        assert "'/no/such/models' is no folder" in client.server.output
