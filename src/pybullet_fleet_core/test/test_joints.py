@@ -28,6 +28,10 @@ def swing_at_a_pole(backend, response):
     return sim, arm
 
 
+def test_only_links_that_no_joint_moves_are_fixed():
+    assert list(robot(Simulation(), "arm", at(3, 0), ARM).fixed_links) == ["base"]
+
+
 def test_a_swinging_link_is_swept(backend):
     sim, arm = swing_at_a_pole(backend, "report")
     assert (sim.collision_count, sim.collisions, arm.joint_positions["elbow"]) == (1, [], 1.5)

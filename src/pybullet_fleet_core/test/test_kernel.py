@@ -39,7 +39,7 @@ def corrupt_and_step(seed, response, rounds):
                 value = np.array(random.choice(FLOATS if item.dtype.kind == "f" else WHOLES)).astype(item.dtype)
                 item.flat[random.integers(max(item.size, 1), size=min(item.size, 8))] = value
             else:
-                table[name] = [item[: len(item) // 2], item[::-1], item.view(np.uint8)][random.integers(3)]
+                table[name] = [item[: len(item) // 2], item[::-1], item.copy().view(np.uint8)][random.integers(3)]
         try:
             for _ in range(2):
                 backend._kernel.move(*copies, backend.signals, 0)

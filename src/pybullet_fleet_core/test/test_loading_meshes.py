@@ -1,5 +1,7 @@
 """Mesh files and hulls, against trimesh and against shapes whose measures are known."""
 
+import json
+
 import numpy as np
 import pytest
 import trimesh
@@ -64,6 +66,28 @@ def test_collada_has_units_and_nested_nodes_and_its_materials_do_not_matter(tmp_
     mesh = solid(load_mesh(written(tmp_path, "m.dae", COLLADA)))
     np.testing.assert_allclose(mesh.bounds, [[-2, 0, 0], [1, 2, 3]], atol=1e-6)
     assert mesh.area == pytest.approx(4)
+
+
+@pytest.mark.parametrize("hole", ["4 9 5 9 6 9 7 9", "7 9 6 9 5 9 4 9"])
+def test_a_collada_polygon_keeps_its_hole_and_what_is_no_surface_does_not_matter(tmp_path, hole):
+    inputs = '<input semantic="VERTEX" source="#v" offset="0"/><input semantic="TEXCOORD" source="#gone" offset="1"/>'
+    faces = f'<polygons count="1">{inputs}<ph><p>0 9 1 9 2 9 3 9</p><h>{hole}</h></ph></polygons>'
+    faces += f'<linestrips count="1">{inputs}<p>0 0 1 0</p></linestrips><triangles count="0">{inputs}</triangles>'
+    text = COLLADA[: COLLADA.index("<polylist")] + faces + COLLADA[COLLADA.index("</mesh>") :]
+    text = text.replace("0 4 0</float", "0 4 0 .5 1 0 1.5 1 0 1.5 3 0 .5 3 0</float").replace('count="4"', 'count="8"')
+    # Two instances, each 2 x 4 less 1 x 2, in units of half a metre.
+    assert solid(load_mesh(written(tmp_path, "m.dae", text))).area == pytest.approx(2 * (8 - 2) / 4)
+
+
+def test_a_gltf_triangle_fan_is_refused_and_not_dropped(tmp_path):
+    files = trimesh.exchange.gltf.export_gltf(trimesh.Scene(trimesh.creation.box()))
+    content = json.loads(files["model.gltf"])
+    primitives = content["meshes"][0]["primitives"]
+    primitives.append({**primitives[0], "mode": 6})
+    for name, data in {**files, "model.gltf": json.dumps(content)}.items():
+        written(tmp_path, name, data)
+    with pytest.raises(ModelError, match="triangle fans"):
+        load_mesh(tmp_path / "model.gltf")
 
 
 @pytest.mark.parametrize(("center", "bounds"), [(0, [[-4, 0, 6], [0, 2, 6]]), (1, [[-2, -1, 0], [2, 1, 0]])])

@@ -35,6 +35,7 @@ def test_pybullets_robots_spawn_by_name_also_for_a_request(name):
     data = Path(pytest.importorskip("pybullet_data").getDataPath())
     assert resolve_urdf(name).is_relative_to(data)
     (robot,) = Simulation().spawn(name, [at(0, 0)], trusted=False)
+    assert robot.name == f"{name}_0"
     assert robot.shapes
     assert robot.joint_positions
 
@@ -107,6 +108,27 @@ def test_an_absent_name_gets_an_install_hint_and_an_unknown_one_the_nearest(reso
     with pytest.raises(FleetError, match=message) as refusal:
         resolve(name)
     assert refusal.value.code is ErrorCode.UNKNOWN_NAME
+
+
+def test_a_plain_urdf_on_gazebos_path_is_found_but_a_request_is_told_to_use_the_resource_paths(tmp_path, monkeypatch):
+    write(tmp_path / "mybot.urdf", urdf(("0 0 0", '<sphere radius="1"/>'), name="mine"))
+    monkeypatch.setenv("GZ_SIM_RESOURCE_PATH", str(tmp_path))
+    assert resolve_urdf("mybot") == tmp_path / "mybot.urdf"
+    with pytest.raises(FleetError, match="add such a folder to resource_paths"):
+        Simulation().spawn("mybot", [at(0, 0)], trusted=False)
+    assert Simulation().spawn("mybot", [at(0, 0)], resource_paths=[tmp_path], trusted=False)[0].model_name == "mine"
+
+
+@pytest.mark.filterwarnings("ignore::pybullet_fleet_core.FleetWarning")
+def test_a_name_never_spawns_a_stand_in_nor_one_of_two_models(tmp_path):
+    sim = Simulation()
+    SimObject.from_sdf(write(tmp_path / "w.world", WORLD.format("DeliveryRobot")), sim)
+    with pytest.raises(FleetError, match="not installed"):
+        sim.spawn("DeliveryRobot", [at(0, 0)])
+    for radius in (1, 2):
+        sim.spawn(urdf(("0 0 0", f'<sphere radius="{radius}"/>'), name="amr"), [at(0, 0)])
+    with pytest.raises(FleetError, match=r"2 models.*called 'amr'"):
+        sim.spawn("amr", [at(0, 0)])
 
 
 def test_the_list_shows_licences_and_what_is_installed(tmp_path, capsys):

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from scenes import at, go, robot, run, write_walls
 
 from pybullet_fleet_core import SimObject, Simulation
 from pybullet_fleet_core._models import load_model, load_world
@@ -190,6 +191,33 @@ def test_a_saved_state_gives_the_joints_that_put_the_links_there(tmp_path):
     assert describe(load_world(tmp_path / "saved.world"))["links"]["m::c"]["xyz"] == pytest.approx([1, 3.5, 0])
 
 
+def test_a_saved_joint_angle_is_read(world):
+    state = "<state><model name='m'><joint name='j'><angle axis='0'>2</angle></joint></model></state>"
+    assert world(f"<model name='m'>{LINKS}{joint()}</model>{state}").placements[0].joint_values == (2,)
+
+
+def test_an_include_merged_into_the_world_adds_its_models_one_by_one(world):
+    inner = f"<frame name='bay'><pose>1 0 0 0 0 0</pose></frame><model name='rack'><static>1</static>{LINKS}</model>"
+    inner += "<include><uri>model://diff_robot</uri><pose relative_to='bay'>1 0 0 0 0 0</pose></include>"
+    include = f"<include merge='true'><uri>model://site</uri><pose>0 0 3 0 0 {QUARTER}</pose></include>"
+    placed = {
+        each.name: (each.kind, each.pose.position) for each in world(include, site=model(inner, "1.10")).placements
+    }
+    assert placed == {"rack": ("static", (0, 0, 3)), "diff_robot": ("robot", pytest.approx((0, 2, 3)))}
+
+
+def test_a_room_that_is_welded_to_the_world_is_hollow_and_a_loose_one_is_warned_about(tmp_path):
+    room = shaped(f"<mesh><uri>{write_walls(tmp_path / 'room.obj', (-5, -5, -5, 5), (5, -5, 5, 5))}</uri></mesh>")
+    (tmp_path / "room.sdf").write_text(model(room + joint("fixed", parent="world", child="a")))
+    sim = Simulation(blocked_timeout=1)
+    SimObject.from_sdf(tmp_path / "room.sdf", sim)
+    move = go(robot(sim, "a", at(0, 0)), at(8, 0))
+    run(sim, move)
+    assert (move.error_code.name, sim["a"].pose.position[0]) == ("BLOCKED", pytest.approx(4.9, abs=0.01))
+    with pytest.warns(FleetWarning, match="'m' is not static.*convex hull"):
+        load_model(model(room))
+
+
 def clones(loaded):
     assert [each.name for each in loaded.placements][:2] == ["c_clone_0", "c_clone_1"]
     return np.array([each.pose.position for each in loaded.placements]) - (10, 20, 30)
@@ -295,6 +323,10 @@ def test_what_a_model_loses_is_warned_about_by_name(body, named):
 @pytest.mark.parametrize(
     ("body", "named"),
     [
+        ("<link name='stray'/>", "<link> directly inside <world>"),
+        ("<include><uri>model://cube</uri><scale>2 2 2</scale></include>", "<scale> directly inside <include>"),
+        ("<include><uri>model://diff_robot</uri><static>1</static></include>", "static, so it is no robot"),
+        ("<state><model name='m'><model name='in'><pose>5 0 0 0 0 0</pose></model></model></state>", "pose of 'in'"),
         ("<actor name='walker'/>", "actors"),
         (joint(), "joints between models"),
         (population("random", "<box><size>1 1 1</size></box>"), "not as Gazebo would draw it"),

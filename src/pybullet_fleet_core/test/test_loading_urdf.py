@@ -170,6 +170,11 @@ def test_gazebo_can_mark_a_robot_static(tmp_path):
         (joint("b", "<limit lower='1' upper='-1'/>", "revolute"), "has no limits"),
         (joint("b", "<origin xzy='1 0 0'/>"), "<origin>"),
         (joint("b", "<origin xyz='$(optenv MOUNT 1 0 0)'/>"), "MOUNT"),
+        (
+            joint("b") + "<gazebo reference='a'><collision><surface><contact><collide_bitmask>0</collide_bitmask>"
+            "</contact></surface></collision></gazebo>",
+            "collide_bitmask",
+        ),
         (joint("b") + "<gazebo><joint name='loop'/></gazebo>", "inside <gazebo>"),
     ],
 )
@@ -182,6 +187,17 @@ def test_xacro_in_a_local_file_is_expanded(tmp_path):
     pytest.importorskip("xacro")
     (tmp_path / "r.urdf").write_text(MACRO)
     assert load_model(tmp_path / "r.urdf").links[0].shapes[0].size == (1, 1, 1)
+
+
+def test_xacro_finds_packages_where_uris_do(tmp_path):
+    pytest.importorskip("xacro")
+    (tmp_path / "ws/parts").mkdir(parents=True)
+    (tmp_path / "ws/parts/m.obj").write_text("v 0 0 0\nv 2 0 0\nv 0 1 0\nf 1 2 3\n")
+    mesh = "<collision><geometry><mesh filename='file://$(find parts)/m.obj'/></geometry></collision>"
+    (tmp_path / "r.urdf.xacro").write_text(robot(f"<link name='a'>{mesh}</link>"))
+    assert load_model(tmp_path / "r.urdf.xacro", [tmp_path / "ws"]).links[0].shapes[0].mesh.width == 2
+    with pytest.raises(ModelError, match="package 'parts' was not found"):
+        load_model(tmp_path / "r.urdf.xacro")
 
 
 def test_xacro_is_never_run_for_text_or_for_a_request(tmp_path):

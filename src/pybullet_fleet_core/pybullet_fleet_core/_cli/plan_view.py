@@ -58,7 +58,7 @@ def level_outlines(world: World, elevation: float) -> dict[str, list[Floats]]:
     polygons: dict[str, list[Floats]] = defaultdict(list)
     for placement in world.placements:
         pose = placement.pose
-        parts = pose_model(placement.model, placement.static, np.array([placement.joint_values]))
+        parts = pose_model(placement.model, placement.is_scenery, np.array([placement.joint_values]))
         parts = parts.moved(np.array(pose.position), np.array(pose.orientation))
         low, high = (parts.bounds()[:, 2::3] - elevation).T
         bounded = parts.frame[:, HALF].max(axis=1) < _ENDLESS

@@ -138,7 +138,7 @@ class Simulation:
         Args:
             model: A known model's name, the path of a URDF or SDF file, or the text of one.
             poses: Poses, or an array with a row for each robot: x, y, z and optionally a quaternion.
-            names: By default ``<model>_0``, ``<model>_1`` and so on.
+            names: By default ``<model>_0``, ``<model>_1`` and so on, after the name asked for or the file's own.
             drive: "omni" or "differential". This and the limits default to the model's own, and otherwise to an
                 omnidirectional drive with 1 m/s, 1 m/s², 1.5 rad/s and 3 rad/s².
             auto_reverse: Whether a differential robot backs up to waypoints that are behind it.
@@ -158,7 +158,9 @@ class Simulation:
         with self._engine.command() as state:
             description = spawning.find_model(state, model, folders, trusted)
             chosen = spawning.drive_of(description, drive, auto_reverse, limits)
-            rows = spawning.add(self._engine, description, poses, names, collision_mode, chosen, ground, step_height)
+            rows = spawning.add(
+                self._engine, description, poses, names, collision_mode, chosen, ground, step_height, model
+            )
             return cast("list[Agent]", handles(self._engine, rows))
 
     def spawn_grid(

@@ -33,8 +33,11 @@ def find_model(state: State, source: checks.PathLike, resource_paths: list[check
         return load_model(source, resource_paths, trusted=trusted)
     except UnknownNameError:
         present = [model for model in state.models.values() if model.name == source]
-        if len(present) != 1:
+        if not present:
             raise
+        if len(present) > 1:
+            message = f"{len(present)} models in the simulation are called {source!r}. Give its file or text instead."
+            raise DuplicateNameError(message) from None
         return present[0]
 
 
@@ -135,8 +138,12 @@ def add(
     drive: Drive | None = None,
     ground: bool = False,
     step_height: float = STEP_HEIGHT,
+    asked_for: object = None,
 ) -> Ints:
-    """Add instances of one model: robots if there is a drive, and plain objects otherwise."""
+    """Add instances of one model: robots if there is a drive, and plain objects otherwise.
+
+    Without `names` they are numbered after the name that the model was `asked_for` by, or else after its own.
+    """
     state = engine.state
     placed = checks.poses("poses", poses)
     count = len(placed[0])
@@ -152,7 +159,8 @@ def add(
         message = f"The model {model.name!r} has no collision shapes, so it will pass through everything."
         warnings.warn(message, FleetWarning, stacklevel=3)
 
-    given = list(map(str, given)) if given else _fresh_names(state, model.name, count)
+    prefix = asked_for if isinstance(asked_for, str) and asked_for.isidentifier() else model.name
+    given = list(map(str, given)) if given else _fresh_names(state, prefix, count)
     rows = _place(engine, Placement(model.name, model), given, placed, mode, drive)
     state.table.grounded[rows] |= ground
     state.table.step_height[rows] = step_height
@@ -169,11 +177,11 @@ def add_world(engine: Engine, source: checks.PathLike, resource_paths: list[chec
     _check_free(state, names)
     positions, orientations = checks.poses("poses", [placement.pose for placement in world.placements])
     for placement in world.placements:
-        engine.backend.load_model(placement.model, static=placement.static)
+        engine.backend.load_model(placement.model, static=placement.is_scenery)
 
     for index, placement in enumerate(world.placements):
         pose = positions[index : index + 1], orientations[index : index + 1]
-        mode, drive = (STATIC, None) if placement.static else (SOLID, placement.model.drive)
+        mode, drive = (STATIC, None) if placement.is_scenery else (SOLID, placement.model.drive)
         rows = _place(engine, placement, [placement.name], pose, mode, drive)
         state.table.grounded[rows] = drive is not None
     state.missing_models += [uri for _, uri in world.missing]

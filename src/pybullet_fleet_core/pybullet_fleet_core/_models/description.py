@@ -38,6 +38,11 @@ class Mesh:
             object.__setattr__(self, name, array)
 
     @cached_property
+    def width(self) -> float:
+        """The longest side of its box."""
+        return float(np.ptp(self.vertices, axis=0).max())
+
+    @cached_property
     def digest(self) -> str:
         """A hash of the content."""
         return hashlib.sha256(b"%d:" % len(self.vertices) + self.vertices.tobytes() + self.faces.tobytes()).hexdigest()
@@ -134,9 +139,16 @@ class Placement:
     """Of the model's movable joints, where a saved state gives them."""
 
     @property
+    def is_scenery(self) -> bool:
+        """Whether nothing of it can move: it is static, or fixed joints hold all its links to the world."""
+        model = self.model
+        welded = len(model.joints) == len(model.links) > 0 and not model.movable_joints and model.drive is None
+        return self.static or welded
+
+    @property
     def kind(self) -> str:
         """What it is to the simulation: its device, or else "static", "robot" or "movable"."""
-        return self.device or ("static" if self.static else "robot" if self.model.drive else "movable")
+        return self.device or ("static" if self.is_scenery else "robot" if self.model.drive else "movable")
 
     @property
     def joint_values(self) -> tuple[float, ...]:

@@ -50,10 +50,10 @@ def model_file(path: Path, reading: Reading) -> Path:
 def open_file(path: Path, reading: Reading) -> Element:
     """The ``<sdf>`` or ``<robot>`` element of a file, with xacro expanded."""
     root = _parse_file(path, reading)
-    if macro := _first_macro(root):
+    if macro := (root if path.suffix.lower() == ".xacro" else _first_macro(root)):
         if not reading.finder.trusted:
             raise macro.error("xacro can run code, so it is not expanded for a request. Expand it first.")
-        root = parse(_expand_xacro(path), Document(f"{path} (expanded)", path, reading.notes))
+        root = parse(_expand_xacro(path, reading), Document(f"{path} (expanded)", path, reading.notes))
     return _checked(root)
 
 
@@ -95,13 +95,25 @@ def _first_macro(root: Element) -> Element | None:
     return None
 
 
-def _expand_xacro(path: Path) -> str:
+def _expand_xacro(path: Path, reading: Reading) -> str:
     try:
         xacro = importlib.import_module("xacro")
     except ImportError:
         raise ModelError(f"{path}: this is xacro, which needs the xacro package: pip install xacro.") from None
+
+    def find(package: str) -> str:
+        folder = reading.finder.package(package, path)
+        if folder is None:
+            raise ModelError(f"the package {package!r} was not found. {reading.finder.searched(path)}")
+        return str(folder)
+
+    # xacro looks for $(find ...) in the ament index alone, and has no setting for that.
+    substitutions = vars(importlib.import_module("xacro.substitution_args"))
+    original, substitutions["_eval_find"] = substitutions.get("_eval_find"), find
     try:
         return str(xacro.process_file(str(path)).toxml())
     # A macro evaluates Python, so any exception can come out.
     except Exception as error:
         raise ModelError(f"{path}: xacro failed: {' '.join(str(error).split())}") from error
+    finally:
+        substitutions["_eval_find"] = original

@@ -27,6 +27,8 @@ _FILE_ENDINGS = (".sdf", ".world", ".urdf", ".xacro", ".xml", ".config")
 # What no file name can hold. The other lone surrogates are how Python keeps bytes that are not UTF-8.
 _NO_PATH = re.compile(r"[\0\ud800-\udc7f\udd00-\udfff]")
 _NOTES_SHOWN = 20
+_BUILDING = 5.0
+"""A mesh this many metres across is more likely a building that lacks ``<static>`` than a vehicle."""
 
 
 def load_world(source: Source, resource_paths: Iterable[Source] = (), strict: bool = False) -> World:
@@ -89,7 +91,7 @@ def _builtin_model(name: str) -> Model:
 def _as_text(source: Source) -> str:
     text = os.fspath(source) if isinstance(source, str | os.PathLike) else None
     if not isinstance(text, str) or not text.strip() or _NO_PATH.search(text):
-        raise ModelError(f"Expected the name or path of a model or world, got {quoted(repr(source))}.")
+        raise ModelError(f"Expected the name or path of a model or world, got {repr(source)[:80]}.")
     return text
 
 
@@ -124,12 +126,17 @@ def _named(name: str, finder: Finder, kind: Kind) -> Path:
     if entry and entry.path:
         if entry.root:
             finder.grant(entry.root)
+        if not finder.allows(entry.path):
+            raise ModelError(f"{name!r} is a {entry.kind} outside the resource paths, so a request cannot load it.")
         return entry.path
     if finder.trusted and is_model(Path(name)):
         return absolute(name)
     if entry:
-        raise UnknownNameError(f"The {entry.kind} {name!r} is not installed. {entry.hint}")
-    raise UnknownNameError.among(kind, name[:200], (entry.name for entry in catalog if entry.kind == kind))
+        message = f"The {entry.kind} {name!r} is not installed. {entry.hint}"
+    else:
+        message = str(UnknownNameError.among(kind, name[:200], (each.name for each in catalog if each.kind == kind)))
+    unseen = " A request does not see Gazebo's search paths: add such a folder to resource_paths."
+    raise UnknownNameError(message if finder.trusted else message + unseen)
 
 
 def _open(path: Path, reading: Reading) -> Element:
@@ -146,6 +153,9 @@ def _read(root: Element, reading: Reading, strict: bool) -> World:
     else:
         part = read_urdf(root, reading)
         world = World((Placement(part.name, part.model, static=part.static, device=part.roles.device),))
+    for placement in world.placements:
+        if not placement.is_scenery and _widest_mesh(placement.model) > _BUILDING:
+            root.note(f"{placement.model.name!r} is not static, so its large mesh collides as a solid convex hull")
     findings = []
     if world.missing:
         counts = Counter(uri for _, uri in world.missing)
@@ -165,6 +175,11 @@ def _read(root: Element, reading: Reading, strict: bool) -> World:
     if findings:
         warnings.warn(f"{root.document.label}: " + "\n".join(findings), FleetWarning, stacklevel=_callers_level())
     return world
+
+
+def _widest_mesh(model: Model) -> float:
+    meshes = [shape.mesh for link in model.links for shape in link.shapes if shape.mesh]
+    return max((mesh.width for mesh in meshes), default=0.0)
 
 
 def _callers_level() -> int:

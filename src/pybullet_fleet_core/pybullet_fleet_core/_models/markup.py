@@ -72,6 +72,11 @@ class Element:
             if meant := _misspelt(key, attributes):
                 self.note(f"the attribute {key!r} is ignored; {meant!r} may be meant")
 
+    def note_misplaced(self, *tags: str) -> None:
+        """Note children that mean something elsewhere in the format, but not here."""
+        for child in self.all(*tags):
+            child.note(f"a <{child.tag}> directly inside <{self.tag}> is ignored")
+
     def all(self, *tags: str) -> list[Element]:
         """The direct children with one of these tags."""
         return [child for child in self.children if child.tag in tags]

@@ -38,6 +38,8 @@ def read_collada(data: bytes, path: Path) -> Groups:
     # pycollada stops at a broken material, and if told to go on it drops broken geometry too.
     for parent in list(root.iter()):
         parent[:] = [child for child in parent if child.tag.rpartition("}")[2] not in _LOOKS]
+    for mesh in root.iterfind(".//{*}mesh"):
+        _keep_only_positions(mesh)
     document = collada.Collada(io.BytesIO(ElementTree.tostring(root)))
     scenes = [document.scene] if document.scene else document.scenes[:1]
     groups: Groups = []
@@ -45,7 +47,7 @@ def read_collada(data: bytes, path: Path) -> Groups:
     nodes = [node for scene in scenes for node in scene.nodes]
     for name, matrix, geometry in _instances(nodes, np.diag([metres, metres, metres, 1.0])):
         for primitive in geometry.primitives:
-            if isinstance(primitive, collada.lineset.LineSet) or not len(primitive):
+            if not len(primitive):
                 continue
             counts = np.asarray(getattr(primitive, "vcounts", np.full(len(primitive), 3)), np.int64)
             triangles = triangulate(primitive.vertex.astype(np.float64), primitive.vertex_index.ravel(), counts)
@@ -54,6 +56,33 @@ def read_collada(data: bytes, path: Path) -> Groups:
             if triangle_count > MAX_TRIANGLES:
                 raise ValueError(f"it has more than the limit of {MAX_TRIANGLES:,} triangles")
     return groups
+
+
+def _keep_only_positions(mesh: ElementTree.Element) -> None:
+    """Reduce a mesh to surfaces and their corners. pycollada would refuse some of the rest, and skip ``<ph>``."""
+    for vertices in mesh.findall("{*}vertices"):
+        vertices[:] = vertices.findall("{*}input[@semantic='POSITION']")
+    for primitive in [child for child in mesh if child.tag.rpartition("}")[2] not in ("source", "vertices")]:
+        inputs, corner = primitive.findall("{*}input"), primitive.find("{*}input[@semantic='VERTEX']")
+        lists = [each for each in primitive.iter() if each.tag.rpartition("}")[2] in ("p", "h")]
+        if primitive.tag.endswith(("lines", "linestrips")) or not any((each.text or "").strip() for each in lists):
+            mesh.remove(primitive)
+            continue
+        if corner is None:
+            raise ValueError("some faces have no VERTEX input")
+        stride = 1 + max(int(each.get("offset", "0")) for each in inputs)
+        for each in lists:
+            indices = (each.text or "").split()
+            if len(indices) % stride or not all(re.fullmatch("-?[0-9]+", index) for index in indices):
+                raise ValueError("an index is missing, or is not a whole number")
+            each.text = " ".join(indices[int(corner.get("offset", "0")) :: stride])
+        corner.set("offset", "0")
+        primitive[:] = [child for child in primitive if child is corner or child not in inputs]
+        for holed in primitive.findall("{*}ph"):
+            # One outline that goes round each hole and back to its start, which `triangulate` fills rightly.
+            outline, *holes = ((ring.text or "").split() for ring in holed)
+            holed[0].text = " ".join(outline + [index for hole in holes for index in (outline[0], *hole, hole[0])])
+            primitive.append(holed[0])
 
 
 def _refuse_bad_numbers(root: ElementTree.Element) -> None:
@@ -66,7 +95,7 @@ def _refuse_bad_numbers(root: ElementTree.Element) -> None:
     for each in (*lists, *(each for path in transforms for each in root.iterfind(path))):
         if not np.isfinite(np.array((each.text or "").split(), np.float64)).all():
             raise ValueError("a vertex or a transform is not a finite number")
-    for each in (*root.iterfind(".//{*}p"), *root.iterfind(".//{*}vcount")):
+    for each in root.iterfind(".//{*}vcount"):
         if re.search(r"[^0-9\s-]", each.text or ""):
             raise ValueError("an index is not a whole number")
 

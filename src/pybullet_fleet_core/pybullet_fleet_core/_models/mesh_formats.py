@@ -3,6 +3,7 @@
 OBJ and STL are read here and not by trimesh: importing it takes many times as long as loading a whole building.
 """
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ Groups = list[tuple[frozenset[str], Floats]]
 
 _STL_RECORD = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 _STL_HEADER = 84
+_TRIANGLE_FAN = 6
 
 
 def transformed(triangles: Floats, matrix: Floats) -> Floats:
@@ -75,10 +77,16 @@ def read_stl(data: bytes, path: Path) -> Groups:
     return [(frozenset(), np.array(corners, np.float64).reshape(-1, 3, 3))]
 
 
-def read_gltf(_data: bytes, path: Path) -> Groups:
+def read_gltf(data: bytes, path: Path) -> Groups:
     """glTF, as text or binary, with its node transforms. Nodes and meshes are submeshes."""
     import trimesh
 
+    text = data[20 : 20 + int.from_bytes(data[12:16], "little")] if data.startswith(b"glTF") else data
+    # trimesh would leave these out in silence.
+    if any(
+        part.get("mode") == _TRIANGLE_FAN for mesh in json.loads(text).get("meshes", ()) for part in mesh["primitives"]
+    ):
+        raise ValueError("triangle fans are not read; export it with triangles")
     scene: Any = trimesh.load(str(path), force="scene", process=False, skip_materials=True)
     groups: Groups = []
     for node in scene.graph.nodes_geometry:

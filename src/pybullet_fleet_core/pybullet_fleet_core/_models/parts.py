@@ -63,7 +63,9 @@ class Part:
                 refuse_far(self.element, f"a shape of the link {link.name!r}", shape.size)
         for joint in self.joints:
             refuse_far(self.element, f"the joint {joint.name!r}", joint.origin)
-        return Model(self.name, self.links, _direct_mimics(self.element, _forest(self)), self.roles.drive)
+        # Under its own name, a stand-in would be taken for the model by whoever spawns that.
+        name = f"stand-in for {self.name}" if any(not scope for scope, _ in self.missing) else self.name
+        return Model(name, self.links, _direct_mimics(self.element, _forest(self)), self.roles.drive)
 
 
 def compose(outer: Pose, inner: Pose) -> Pose:

@@ -93,6 +93,12 @@ class Finder:
         on_paths += [
             Entry(name, "world", "search path", "unknown", find_world(name, folders)) for name in world_names(folders)
         ]
+        on_paths += [
+            Entry(name.removesuffix(".urdf"), "model", "search path", "unknown", at / name)
+            for at in folders
+            for name in children(at)
+            if name.endswith(".urdf")
+        ]
         # Our own names always mean ours. After them, what the user's paths hold wins over what is installed.
         ours = [entry for entry in known if entry.root == DATA]
         described: dict[Path | None, Entry] = {entry.path: entry for entry in known if entry.path}
@@ -127,6 +133,10 @@ class Finder:
             # Permission comes first, so that an answer never tells whether a forbidden file exists.
             self._found[key] = next((path for path in paths if self.allows(path) and exists(path)), None)
         return self._found[key]
+
+    def package(self, name: str, referrer: Path) -> Path | None:
+        """The folder that ``package://name`` stands for."""
+        return next(filter(is_dir, self._named(name, referrer)), None)
 
     def need(self, uri: str, element: Element, what: str) -> Path:
         """The file that `element` names by `uri`."""

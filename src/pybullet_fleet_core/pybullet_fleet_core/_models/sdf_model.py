@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -49,6 +51,7 @@ def read_instance(element: Element, version: Version, reading: Reading, depth: i
         return read_inline(element, version, reading, depth)
     pose, relative_to = read_pose(element)
     element.note_typos("uri name pose static placement_frame plugin")
+    element.note_misplaced("scale", "link", "joint")
     for ignored in element.all("experimental:params", "model_state"):
         ignored.note(f"an include's <{ignored.tag}> is ignored")
     part = _read_included(element, reading, depth)
@@ -102,15 +105,22 @@ def _read_included(include: Element, reading: Reading, depth: int) -> Part | Non
     if found is None:
         return _stand_in(include, uri)
     if found not in reading.included:
-        path = model_file(found, reading)
-        real = Path(os.path.realpath(path))
-        if real in reading.including:
-            cycle = " -> ".join(map(str, [*reading.including[reading.including.index(real) :], real]))
-            raise include.error(f"including {uri} leads in a cycle: {cycle}.")
-        reading.including.append(real)
-        reading.included[found] = _read_file(open_file(path, reading), reading, depth)
-        reading.including.pop()
+        with included_file(include, found, reading) as root:
+            reading.included[found] = _read_file(root, reading, depth)
     return reading.included[found]
+
+
+@contextmanager
+def included_file(include: Element, found: Path, reading: Reading) -> Iterator[Element]:
+    """The root of the file that `include` led to. While it is being read, it may not be included again."""
+    path = model_file(found, reading)
+    real = Path(os.path.realpath(path))
+    if real in reading.including:
+        cycle = " -> ".join(map(str, [*reading.including[reading.including.index(real) :], real]))
+        raise include.error(f"including {include.text_of('uri')} leads in a cycle: {cycle}.")
+    reading.including.append(real)
+    yield open_file(path, reading)
+    reading.including.pop()
 
 
 def _read_file(root: Element, reading: Reading, depth: int) -> Part | None:
@@ -140,6 +150,7 @@ def _stand_in(include: Element, uri: str) -> Part:
 
 def _read_model(model: Element, version: Version, reading: Reading, depth: int) -> Part:
     model.note_typos("pose static link joint frame model include plugin", "name canonical_link placement_frame")
+    model.note_misplaced("collision", "geometry", "scale")
     own_links = model.all("link")
     found = (read_instance(child, version, reading, depth + 1) for child in model.all("model", "include"))
     nested = [instance for instance in found if instance]

@@ -41,10 +41,16 @@ def _restored(placement: Placement, saved: Element) -> Placement:
     for name, pose in poses.items():
         refuse_far(saved, f"the link {name!r}", pose.position)
     moved = {link.name for link in model.links if link.name in poses and not _is_near(link.pose, poses[link.name])}
-    if not moved:
+    angles = {
+        joint.word("name"): angle.numbers(1)[0] for joint in saved.all("joint") for angle in joint.all("angle")[:1]
+    }
+    for nested in saved.all("model"):
+        if nested.find("pose") and not _link_poses(nested, ""):
+            nested.note(f"the saved pose of {nested.word('name')!r} is ignored, since its links have none")
+    if not moved and not (angles and model.movable_joints):
         return placement
     if model.movable_joints:
-        placement = replace(placement, joint_positions=_joint_positions(model, poses))
+        placement = replace(placement, joint_positions=_joint_positions(model, poses, angles))
         (positions,), (orientations,) = link_poses(model, np.array([placement.joint_values]))
         for link, pose in zip(model.links, map(Pose, positions, orientations), strict=True):
             if not _is_near(pose, poses.get(link.name, pose)):
@@ -54,8 +60,8 @@ def _restored(placement: Placement, saved: Element) -> Placement:
     return replace(placement, model=replace(model, links=links))
 
 
-def _joint_positions(model: Model, poses: dict[str, Pose]) -> tuple[float, ...]:
-    """The positions that give the links these poses in the model's frame. Gazebo saves links, and seldom joints."""
+def _joint_positions(model: Model, poses: dict[str, Pose], angles: dict[str, float]) -> tuple[float, ...]:
+    """The saved `angles`, and for other joints, which Gazebo seldom saves, what gives the links these `poses`."""
 
     def displacement(index: int) -> Pose | None:
         if index == WORLD:
@@ -67,8 +73,8 @@ def _joint_positions(model: Model, poses: dict[str, Pose]) -> tuple[float, ...]:
     for joint in model.movable_joints:
         parent, child = displacement(joint.parent), displacement(joint.child)
         relative = parent.inverse() * child if parent and child else Pose()
-        if joint.kind == "prismatic":
-            positions.append(float(np.dot(relative.position, joint.axis)))
+        if joint.name in angles or joint.kind == "prismatic":
+            positions.append(angles.get(joint.name, float(np.dot(relative.position, joint.axis))))
             continue
         angle = float(np.dot(quat_to_rotvec(relative.orientation), joint.axis))
         # Of the angles that give this turn, the one that is within the limits or nearest to them.

@@ -1,17 +1,18 @@
 """SDF worlds: where each model stands."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from ..geometry import Pose
 from .description import Model, Placement, World
 from .documents import Version, sdf_version
-from .limits import MAX_PLACEMENTS
+from .limits import MAX_NESTING, MAX_PLACEMENTS
 from .markup import Element
 from .parts import WORLD, compose, refuse_far
 from .plugins import Roles, read_plugins
 from .reading import Reading
 from .sdf_frames import FrameGraph, read_pose
-from .sdf_model import Instance, read_inline, read_instance
+from .sdf_model import Instance, included_file, read_inline, read_instance
 from .sdf_population import clone_offsets
 from .sdf_state import apply_state
 
@@ -26,6 +27,7 @@ def read_sdf(root: Element, reading: Reading) -> World:
         for outside in root.all("model", "include"):
             outside.note(f"a <{outside.tag}> outside the <world> is left out")
     world.note_typos("model include frame population state plugin")
+    world.note_misplaced("link", "collision")
     for skipped in world.all("actor", "joint"):
         skipped.note("actors are left out" if skipped.tag == "actor" else "joints between models are left out")
     read_plugins(world.all("plugin"), Roles())
@@ -44,23 +46,58 @@ def _instances(world: Element, version: Version, reading: Reading) -> list[Insta
     for element in world.all("model", "include", "population"):
         if element.tag == "population":
             instances += _population(element, version, reading)
+        elif (element.get("merge") and element.boolean("merge")) and (
+            found := reading.finder.find(element.need("uri").word(), element.document.path, model=True)
+        ):
+            instances += _merged(element, found, reading)
         elif instance := read_instance(element, version, reading):
-            if instance.merged:
-                raise element.error("merge is read only for an include inside a <model>.")
             instances.append(instance)
         if len(instances) > MAX_PLACEMENTS:
             raise element.error(f"the world has more than the limit of {MAX_PLACEMENTS:,} models.")
     return instances
 
 
-def _place(world: Element, instances: list[Instance]) -> list[Placement]:
-    frames = FrameGraph(world, "world", WORLD)
+def _merged(include: Element, found: Path, reading: Reading) -> list[Instance]:
+    """The models inside one that is merged into the world, each as a model of the world."""
+    if len(reading.including) > MAX_NESTING:
+        raise include.error(f"models are included deeper than the limit of {MAX_NESTING}.")
+    with included_file(include, found, reading) as root:
+        model = root.find("model")
+        if model is None or model.all("link"):
+            raise include.error("a model that is merged into a world may hold other models, but no <link>.")
+        for joint in model.all("joint"):
+            joint.note("joints between models are left out")
+        inner = _instances(model, sdf_version(root), reading)
+    reading.spend(include, 1 + len(inner))
+    frames = _frames(model, "__model__", inner)
+    origin, relative_to = read_pose(include if include.find("pose") else model)
+    if placement_frame := include.text_of("placement_frame") or model.get("placement_frame"):
+        origin = origin * frames.pose(placement_frame, include).inverse()
+    static = include.flag("static", model.flag("static", False))
+    return [
+        replace(
+            each,
+            pose=compose(origin, frames.pose(each.name, each.element)),
+            relative_to=relative_to,
+            static=each.static or static,
+        )
+        for each in inner
+    ]
+
+
+def _frames(world: Element, root: str, instances: list[Instance]) -> FrameGraph:
+    frames = FrameGraph(world, root, WORLD)
     for instance in instances:
         frames.add(instance.name, instance.element, instance.pose, instance.relative_to, WORLD)
         frames.nest(instance.name, instance.part, 0)
     for frame in world.all("frame"):
         frames.add_frame(frame)
     frames.check()
+    return frames
+
+
+def _place(world: Element, instances: list[Instance]) -> list[Placement]:
+    frames = _frames(world, "world", instances)
     lift_doors = {name for instance in instances for name in instance.roles.lift_doors}
     driven: dict[tuple[object, ...], Model] = {}
     placements = []
@@ -73,6 +110,8 @@ def _place(world: Element, instances: list[Instance]) -> list[Placement]:
         device = None if instance.name in lift_doors else roles.device
         pose = frames.pose(instance.name, instance.element)
         placements.append(Placement(instance.name, model, pose, instance.static, device))
+        if instance.static and model.drive:
+            instance.element.note(f"{instance.name!r} is static, so it is no robot")
     return placements
 
 

@@ -58,6 +58,11 @@ def read_urdf(robot: Element, reading: Reading) -> Part:
     extensions = [gazebo for gazebo in robot.all("gazebo") if not gazebo.get("reference")]
     for added in (each for gazebo in extensions for each in gazebo.all("link", "joint", "include", "model", "pose")):
         added.note(f"a <{added.tag}> inside <gazebo> is ignored")
+    for gazebo in robot.all("gazebo"):
+        for collision in gazebo.all("collision"):
+            if contact := collision.find("surface", "contact"):
+                for setting in contact.all("collide_bitmask", "category_bitmask", "collide_without_contact"):
+                    setting.note(f"a <{setting.tag}> inside <gazebo> is ignored")
     roles = read_plugins((plugin for gazebo in extensions for plugin in gazebo.all("plugin")), Roles())
     static = any(gazebo.flag("static", False) for gazebo in extensions)
     static |= roles.drive is None and all(joint.kind == "fixed" for joint in joints) and _is_massless(robot)
