@@ -22,6 +22,8 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   srv/MoveMany.srv
   srv/Remove.srv
   srv/SaveSnapshot.srv
+  srv/SetCharge.srv
+  srv/SetFault.srv
   srv/Spawn.srv
   DEPENDENCIES builtin_interfaces geometry_msgs std_msgs
 )

@@ -25,6 +25,13 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
+  <!-- The node runs without these, and whoever has Open-RMF has them. -->
+  <test_depend>rmf_building_map_msgs</test_depend>
+  <test_depend>rmf_dispenser_msgs</test_depend>
+  <test_depend>rmf_door_msgs</test_depend>
+  <test_depend>rmf_fleet_msgs</test_depend>
+  <test_depend>rmf_ingestor_msgs</test_depend>
+  <test_depend>rmf_lift_msgs</test_depend>
   <test_depend>tf2_ros_py</test_depend>
 
   <export>

@@ -83,6 +83,12 @@ foreach(dependency ament_cmake rosidl_default_generators ${{dependencies}})
   find_package(${{dependency}} REQUIRED)
 endforeach()
 rosidl_generate_interfaces({package} {" ".join(member.file for member in members)} DEPENDENCIES ${{dependencies}})
+# Most of the time goes into parsing the same headers for each type. The other generators' files clash when joined.
+foreach(part generator_py typesupport_c typesupport_cpp typesupport_fastrtps_c typesupport_fastrtps_cpp)
+  if(TARGET {package}__rosidl_${{part}})
+    set_target_properties({package}__rosidl_${{part}} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
+endforeach()
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()
 """
