@@ -3,7 +3,7 @@
 <package format="3">
   <name>pybullet_fleet_bringup</name>
   <version>0.1.0</version>
-  <description>Launch file, parameters and RViz configuration of the fleet simulator.</description>
+  <description>Launch files, parameters and RViz configurations of the fleet simulator.</description>
   <maintainer email="maintainers@users.noreply.afleet.example">Afleet maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -12,6 +12,7 @@
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>launch_xml</exec_depend>
   <exec_depend>pybullet_fleet_ros</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rviz2</exec_depend>
