@@ -33,7 +33,8 @@ class Workspace:
             pins = (LOCKS / f"{self.ros.name}.txt").read_text()
             env = self.ros_environment()
             absent = [row for row in stand_ins.read_table(WIRE_FACTS) if not underlay.find_package(row.package, env)]
-            stand_ins.write_packages(absent, self.stand_ins.sources)
+            # Only the wheels' rosidl is pinned.
+            stand_ins.write_packages(absent, self.stand_ins.sources, joined=isinstance(self.ros, underlay.Wheels))
             self.stand_ins.build(env, pins)
             self.packages.build(self.stand_ins.activated(env), pins)
 

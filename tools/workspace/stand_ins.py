@@ -39,8 +39,11 @@ def read_table(path: Path) -> list[Interface]:
     return interfaces
 
 
-def write_packages(interfaces: Iterable[Interface], folder: Path) -> None:
-    """Make ``folder`` hold the sources of exactly these interfaces' packages, touching only what changes."""
+def write_packages(interfaces: Iterable[Interface], folder: Path, *, joined: bool = False) -> None:
+    """Make ``folder`` hold the sources of exactly these interfaces' packages, touching only what changes.
+
+    With ``joined`` each library is compiled as one file, which is faster but relies on what rosidl generates.
+    """
     packages: dict[str, list[Interface]] = {}
     for interface in interfaces:
         packages.setdefault(interface.package, []).append(interface)
@@ -51,7 +54,7 @@ def write_packages(interfaces: Iterable[Interface], folder: Path) -> None:
         used = {name for member in members for name in re.findall(r"^(\w+)/", member.definition, re.MULTILINE)}
         dependencies = sorted(used - {package})
         write_if_changed(folder / package / "package.xml", _manifest(package, dependencies))
-        write_if_changed(folder / package / "CMakeLists.txt", _cmake(package, members, dependencies))
+        write_if_changed(folder / package / "CMakeLists.txt", _cmake(package, members, dependencies, joined))
         for member in members:
             write_if_changed(folder / package / member.file, member.definition)
 
@@ -74,7 +77,7 @@ def _manifest(package: str, dependencies: Sequence[str]) -> str:
 """
 
 
-def _cmake(package: str, members: Sequence[Interface], dependencies: Sequence[str]) -> str:
+def _cmake(package: str, members: Sequence[Interface], dependencies: Sequence[str], joined: bool) -> str:
     return f"""cmake_minimum_required(VERSION 3.20)
 project({package})
 set(CMAKE_BUILD_TYPE Release)
@@ -83,12 +86,17 @@ foreach(dependency ament_cmake rosidl_default_generators ${{dependencies}})
   find_package(${{dependency}} REQUIRED)
 endforeach()
 rosidl_generate_interfaces({package} {" ".join(member.file for member in members)} DEPENDENCIES ${{dependencies}})
+{_joined(package) if joined else ""}ament_export_dependencies(rosidl_default_runtime)
+ament_package()
+"""
+
+
+def _joined(package: str) -> str:
+    return f"""\
 # Most of the time goes into parsing the same headers for each type. The other generators' files clash when joined.
 foreach(part generator_py typesupport_c typesupport_cpp typesupport_fastrtps_c typesupport_fastrtps_cpp)
   if(TARGET {package}__rosidl_${{part}})
     set_target_properties({package}__rosidl_${{part}} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
 endforeach()
-ament_export_dependencies(rosidl_default_runtime)
-ament_package()
 """
