@@ -126,6 +126,16 @@ class Kernel {
     column<int32_t>(w.blocker, table, "blocker");
     column<int64_t>(w.blocked_ticks, table, "blocked_ticks");
     column<int64_t>(w.patience, table, "patience");
+    column<int8_t>(w.role, table, "role");
+    column<int32_t>(w.carrier, table, "carrier");
+    column<bool>(w.stalled, table, "stalled");
+    column<double>(w.slotcar, table, "slotcar");
+    column<bool>(w.zone_exempt, table, "zone_exempt");
+    column<double>(w.short_of, table, "short_of");
+    column<int32_t>(w.short_for, table, "short_for");
+    column<double>(w.battery, table, "battery");
+    column<double>(w.charge, table, "charge");
+    column<double>(w.last_speeds, table, "last_speeds");
   }
 
   void bind_scene(const py::dict& scene) {
@@ -136,6 +146,8 @@ class Kernel {
     whole<double>(w.kit_bounds, scene, "kit_bounds");
     whole<int64_t>(w.static_owner, scene, "static_owner");
     whole<double>(w.tree, scene, "tree");
+    whole<int64_t>(w.powered, scene, "powered");
+    whole<double>(w.chargers, scene, "chargers");
   }
 
   void bind_parts(Parts& parts, const py::dict& source) {

@@ -17,8 +17,22 @@ Progress progress(double speed, double top, double left, double accel, double dt
   return {0, std::min(std::max(left, braking_distance(speed, accel)), speed * dt / 2)};
 }
 
-// The bias makes an exact half turn go anticlockwise, whatever the rounding.
-double wrap(double angle) { return angle - 2 * PI * std::ceil((angle - PI - ALIGNED) / (2 * PI)); }
+// A slotcar brakes harder than it accelerates, but only by as much as a stop within `left` needs.
+double accel_for(const World& world, int row, double speed, double left) {
+  const double nominal = world.limits[row].accel;
+  if (world.role[row] != SLOTCAR || braking_distance(speed, nominal) <= left) return nominal;
+  const double hardest = world.slotcar[row].brake;
+  return braking_distance(speed, hardest) < left ? speed * speed / (2 * left) : hardest;
+}
+
+double reached(const World& world, int row) { return world.role[row] == SLOTCAR ? SLOTCAR_REACHED : REACHED; }
+
+// How much of its `leg` a robot may drive: a slotcar is held up by its stop zone, a pause, a door or a shaft.
+double open_stretch(const World& world, int row, double leg, int intruder) {
+  if (world.role[row] != SLOTCAR || (intruder < 0 && world.short_of[row] == 0)) return leg;
+  const double left = leg - world.short_of[row];
+  return intruder >= 0 || left < REACHED ? 0 : left;
+}
 
 Vec to_waypoint(const World& world, int row) {
   Vec offset = world.waypoints[world.waypoint_start[row]] - world.position[row];
@@ -63,17 +77,17 @@ Plan follow_twist(const World& world, int row) {
 }
 
 // With no path, or one that it is not on course for, a robot brakes.
-Plan follow_path(const World& world, int row) {
+Plan follow_path(const World& world, int row, bool has_path, int intruder) {
   const Limits& limits = world.limits[row];
   const double speed = norm(world.velocity[row]), rate = world.yaw_rate[row];
   Vec direction = speed > 0 ? world.velocity[row] * (1 / speed) : Vec{};
   double turn = 0;
   Plan plan;
-  if (world.control[row] == FOLLOW_PATH && world.waypoint_count[row] > 0) {
+  if (has_path && world.waypoint_count[row] > 0) {
     const Vec offset = to_waypoint(world, row);
     if (speed > 0) {
       if (on_course(world, row, direction, offset)) plan.leg = dot(offset, direction);
-    } else if (const double distance = norm(offset); distance > REACHED) {
+    } else if (const double distance = norm(offset); distance > reached(world, row)) {
       const bool differential = world.drive[row] == DIFFERENTIAL;
       if (differential) turn = turn_to_face(world, row, offset);
       if (!differential || (std::abs(turn) <= ALIGNED && rate == 0)) {
@@ -81,13 +95,17 @@ Plan follow_path(const World& world, int row) {
         plan.leg = distance;
       }
     }
-  } else if (world.control[row] == FOLLOW_PATH && world.use_final_yaw[row] && speed == 0) {
+  } else if (has_path && world.use_final_yaw[row] && speed == 0) {
     turn = wrap(world.final_yaw[row] - world.yaw[row]);
   }
 
   if (speed > 0 || plan.leg > 0) {
     const double top = plan.leg > 0 ? world.speed_cap[row] : speed;
-    const Progress drive = progress(speed, top, plan.leg, limits.accel, world.timestep);
+    const double left = open_stretch(world, row, plan.leg, intruder), accel = accel_for(world, row, speed, left);
+    const Progress drive = progress(speed, top, left, accel, world.timestep);
+    if (left < plan.leg && drive.distance + braking_distance(drive.speed, accel) >= left - REACHED) {
+      world.blocker[row] = intruder >= 0 ? intruder : world.short_for[row];
+    }
     plan.shift = direction * drive.distance;
     plan.velocity = direction * drive.speed;
   }
@@ -105,7 +123,7 @@ Plan follow_path(const World& world, int row) {
 void pass_waypoint(const World& world, int row) {
   const Vec offset = to_waypoint(world, row);
   const double distance = norm(offset);
-  if (!(distance <= REACHED)) return;
+  if (!(distance <= reached(world, row))) return;
   // What is left is rounding, and users compare positions with their goals.
   if (distance < 1e-9) world.position[row] = world.position[row] + offset;
   ++world.waypoint_start[row];
@@ -114,16 +132,23 @@ void pass_waypoint(const World& world, int row) {
 
 }  // namespace
 
-Plan plan_step(const World& world, int row) {
+Plan plan_step(const World& world, int row, int intruder) {
   if (world.control[row] == FOLLOW_TWIST && world.tick >= world.twist_deadline[row]) world.control[row] = IDLE;
-  return world.control[row] == FOLLOW_TWIST ? follow_twist(world, row) : follow_path(world, row);
+  if (world.control[row] != IDLE && (world.stalled[row] || world.carrier[row] >= 0)) {
+    world.blocker[row] = world.stalled[row] ? row : world.carrier[row];
+    return follow_path(world, row, false, -1);
+  }
+  if (world.control[row] == FOLLOW_TWIST) return follow_twist(world, row);
+  return follow_path(world, row, world.control[row] == FOLLOW_PATH, intruder);
 }
 
 void restrain_shift(const World& world, int row, double free, Plan& plan) {
   const double speed = norm(world.velocity[row]);
   const Vec direction = speed > 0 ? world.velocity[row] * (1 / speed) : plan.shift * (1 / norm(plan.shift));
   const double left = dot(direction, plan.shift) > 0 ? free : 0;
-  const Progress drive = progress(speed, norm(plan.velocity), left, world.limits[row].accel, world.timestep);
+  const Progress drive = progress(speed, norm(plan.velocity), left, accel_for(world, row, speed, left), world.timestep);
+  // A slotcar may be braking harder already, for something nearer.
+  if (world.role[row] == SLOTCAR && drive.distance > norm(plan.shift)) return;
   plan.shift = direction * drive.distance;
   plan.velocity = direction * drive.speed;
 }
@@ -143,15 +168,21 @@ void bend_to_arc(const World& world, int row, Plan& plan) {
   plan.velocity = turned(plan.velocity, plan.turn);
 }
 
-void apply_step(const World& world, int row, const Plan& plan) {
+void displace(const World& world, int row, const Plan& plan) {
   world.position[row] = world.position[row] + plan.shift;
-  world.odometer[row] += norm(plan.shift);
-  world.velocity[row] = plan.velocity;
-  world.yaw_rate[row] = plan.yaw_rate;
   if (plan.turn != 0) {
     world.yaw[row] = wrap(world.yaw[row] + plan.turn);
     world.orientation[row] = turned(world.orientation[row], plan.turn);
   }
+}
+
+void apply_step(const World& world, int row, const Plan& plan) {
+  displace(world, row, plan);
+  const bool halts = world.role[row] == SLOTCAR && is_zero(plan.velocity) && !is_zero(world.velocity[row]);
+  if (halts) world.signals[row] |= HALTED;
+  world.odometer[row] += norm(plan.shift);
+  world.velocity[row] = plan.velocity;
+  world.yaw_rate[row] = plan.yaw_rate;
 
   const bool stuck = world.blocker[row] >= 0 && norm(plan.velocity) <= CREEP && std::abs(plan.yaw_rate) <= CREEP;
   world.blocked_ticks[row] = stuck ? std::min<int64_t>(world.blocked_ticks[row], INT64_MAX - 1) + 1 : 0;

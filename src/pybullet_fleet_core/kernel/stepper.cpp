@@ -1,6 +1,8 @@
 #include "stepper.hpp"
 
+#include "battery.hpp"
 #include "parallel.hpp"
+#include "roles.hpp"
 
 namespace fleet {
 namespace {
@@ -39,9 +41,14 @@ void Stepper::survey(const World& world) {
   std::fill_n(world.signals, world.rows, 0);
   solid_.clear();
   active_.clear();
+  cargo_.clear();
   for (int row = 0; row < world.rows; ++row) {
     const bool solid = world.kit[row] >= 0;
     if (solid) solid_.push_back(row);
+    // A lift's load is raised with its cabin, outside the kernel.
+    if (const int carrier = carrier_of(world, row); carrier >= 0 && world.drive[carrier] != NO_DRIVE) {
+      cargo_.push_back({row, carrier, world.position[carrier], world.yaw[carrier]});
+    }
     if (world.control[row] != IDLE || !is_zero(world.velocity[row]) || world.yaw_rate[row] != 0 ||
         world.blocker[row] >= 0 || (solid && bounds_of(world, row).flex > 0)) {
       active_.push_back(row);
@@ -51,8 +58,21 @@ void Stepper::survey(const World& world) {
   }
 }
 
+void Stepper::move_cargo(const World& world) {
+  for (const Cargo& cargo : cargo_) {
+    const Plan step = cargo.following(world);
+    if (is_zero(step.shift) && step.turn == 0) continue;
+    if (world.kit[cargo.row] >= 0) {
+      record(world, planned(world, cargo.row, step));
+      world.awake[cargo.row] = 1;
+    }
+    displace(world, cargo.row, step);
+  }
+}
+
 int Stepper::move(const World& world) {
   survey(world);
+  zones_.survey(world, active_);
   const auto for_active = [&](const auto& work) {
     parallel_for(active_.size(), ROW_GRAIN, world.threads, [&](size_t begin, size_t end, size_t) {
       for (size_t index = begin; index < end; ++index) work(active_[index]);
@@ -60,7 +80,7 @@ int Stepper::move(const World& world) {
   };
   const auto plan = [&](int row) {
     world.blocker[row] = -1;
-    return plan_step(world, row);
+    return plan_step(world, row, zones_.intruder(row));
   };
   const auto apply = [&](int row, const Plan& step) {
     if (world.kit[row] >= 0) {
@@ -81,11 +101,14 @@ int Stepper::move(const World& world) {
       apply(row, step);
     });
   }
+  move_cargo(world);
+  update_batteries(world);
   return static_cast<int>(std::count_if(active_.begin(), active_.end(), [&](int row) { return world.signals[row]; }));
 }
 
 void Stepper::collide_with_statics(const World& world) {
   find_all(world, awake_, touching_, [&](Collider& collider, int row, std::vector<int64_t>& found) {
+    if (world.role[row] == FIXTURE) return;
     for (const int owner : collider.touched_statics(bodies_[row])) found.push_back(key_of(row, owner));
   });
 }
@@ -93,6 +116,7 @@ void Stepper::collide_with_statics(const World& world) {
 void Stepper::collide_bodies(const World& world) {
   const std::vector<Pair>& pairs = grid_.pairs(solid_, boxes_.data(), world.awake);
   find_all(world, pairs, touching_, [&](Collider& collider, Pair pair, std::vector<int64_t>& found) {
+    if (exempt(world, pair.low, pair.high)) return;
     if (collider.touch(bodies_[pair.low], bodies_[pair.high])) found.push_back(key_of(pair.low, pair.high));
   });
 }

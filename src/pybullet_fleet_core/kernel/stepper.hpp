@@ -3,7 +3,9 @@
 
 #include <vector>
 
+#include "cargo.hpp"
 #include "stop.hpp"
+#include "zones.hpp"
 
 namespace fleet {
 
@@ -18,11 +20,14 @@ class Stepper {
  private:
   void survey(const World& world);
   void record(const World& world, const Body& body);
+  void move_cargo(const World& world);
   void collide_with_statics(const World& world);
   void collide_bodies(const World& world);
 
   ProtectiveStop stop_;
+  StopZones zones_;
   Grid grid_;
+  std::vector<Cargo> cargo_;
   std::vector<int> solid_;   // The rows that have a kit.
   std::vector<int> active_;  // The rows whose drive or joints have something to do.
   std::vector<int> awake_;   // The solid rows whose contacts have to be found anew.

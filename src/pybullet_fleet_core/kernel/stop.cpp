@@ -3,6 +3,7 @@
 #include <array>
 
 #include "parallel.hpp"
+#include "roles.hpp"
 
 namespace fleet {
 namespace {
@@ -263,7 +264,7 @@ void ProtectiveStop::protect(const World& world, const std::vector<int>& solid, 
   any_bending_ = false;
   for (const int row : active) {
     if (world.kit[row] >= 0) look_ahead(world, row, plans[row]);
-    if (active_[row] && world.static_owner.size > 0) queries_.push_back({row, -1});
+    if (active_[row] && world.static_owner.size > 0 && world.role[row] == PLAIN) queries_.push_back({row, -1});
   }
   for (const int row : solid) {
     if (!active_[row]) mark_out(world, standing(world, row), 0);
@@ -271,9 +272,11 @@ void ProtectiveStop::protect(const World& world, const std::vector<int>& solid, 
   for (const auto [low, high] : grid_.pairs(solid, boxes_.data(), active_.data())) {
     // The box around a long, slanting lane is mostly empty.
     if (corridors_[low].passes_by(corridors_[high]) || corridors_[high].passes_by(corridors_[low])) continue;
-    if (active_[low] && active_[high]) rivals_.push_back({low, high});
-    if (active_[low]) queries_.push_back({low, high});
-    if (active_[high]) queries_.push_back({high, low});
+    const bool low_heeds = active_[low] && heeds(world, low, high);
+    const bool high_heeds = active_[high] && heeds(world, high, low);
+    if (low_heeds && high_heeds) rivals_.push_back({low, high});
+    if (low_heeds) queries_.push_back({low, high});
+    if (high_heeds) queries_.push_back({high, low});
   }
 
   brake_for_obstacles(world);

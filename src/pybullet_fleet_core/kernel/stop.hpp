@@ -74,7 +74,7 @@ class ProtectiveStop {
   std::vector<Corridor> corridors_;
   std::vector<Query> queries_;
   bool any_bending_ = false;
-  std::vector<Pair> rivals_;  // The pairs in which both are active.
+  std::vector<Pair> rivals_;  // The pairs in which both are active and heed the other.
 };
 
 }  // namespace fleet

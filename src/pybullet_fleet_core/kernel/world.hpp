@@ -12,8 +12,9 @@ namespace fleet {
 enum Drive : int8_t { NO_DRIVE, OMNI, DIFFERENTIAL };
 enum Control : int8_t { IDLE, FOLLOW_PATH, FOLLOW_TWIST };
 enum CollisionMode : int8_t { DISABLED, STATIC, FLAT, SOLID };
+enum Role : int8_t { PLAIN, SLOTCAR, FIXTURE };
 enum Kind : int64_t { BOX, SPHERE, CYLINDER, CAPSULE, ELLIPSOID, HULL };
-enum Signal : uint8_t { ARRIVED = 1, GAVE_UP = 2, HARD_STOP = 4, HELD = 8 };
+enum Signal : uint8_t { ARRIVED = 1, GAVE_UP = 2, HARD_STOP = 4, HELD = 8, HALTED = 16 };
 
 constexpr double TOLERANCE = 1e-4;
 constexpr double REACHED = 1e-3;
@@ -25,6 +26,10 @@ constexpr double LOOKAHEAD = 8.0;
 constexpr double LEAST_LOOKAHEAD = 1.5;
 constexpr double LANE_OVERRUN = 0.01;
 constexpr double TIE = 1e-3;
+constexpr double SLOTCAR_REACHED = 0.02;
+constexpr double STATIONARY = 0.01;
+constexpr double CHARGER_REACH = 0.3;
+constexpr double CHARGER_HEIGHT = 0.5;
 
 // An array that is indexed by numbers from other arrays, and is therefore checked on each use.
 template <class T>
@@ -48,6 +53,18 @@ struct Limits {
 struct Twist {
   Vec linear;
   double angular;
+};
+
+struct Slotcar {
+  double ahead, radius, brake;
+};
+
+struct Battery {
+  double energy, charge_rate, power, resistance, mass, inertia, angular_accel;
+};
+
+struct Speeds {
+  double linear, angular;
 };
 
 struct KitRange {
@@ -85,19 +102,22 @@ struct World {
 
   Vec *position, *velocity;
   Quat* orientation;
-  double *yaw, *yaw_rate, *odometer, *step_height, *speed_cap, *final_yaw;
-  int8_t *collision_mode, *drive, *control, *gear;
-  uint8_t *grounded, *use_final_yaw, *awake, *signals;
+  double *yaw, *yaw_rate, *odometer, *step_height, *speed_cap, *final_yaw, *short_of, *charge;
+  int8_t *collision_mode, *drive, *control, *gear, *role;
+  uint8_t *grounded, *use_final_yaw, *stalled, *zone_exempt, *awake, *signals;
   Limits* limits;
   Twist* twist;
-  int32_t* blocker;
+  Slotcar* slotcar;
+  Battery* battery;
+  Speeds* last_speeds;
+  int32_t *blocker, *carrier, *short_for;
   int64_t *twist_deadline, *blocked_ticks, *patience, *waypoint_start, *waypoint_count, *kit;
 
-  Checked<Vec> waypoints;
+  Checked<Vec> waypoints, chargers;
   Checked<KitRange> kit_range;
   Checked<KitBounds> kit_bounds;
   Parts parts, statics;
-  Checked<int64_t> static_owner;
+  Checked<int64_t> static_owner, powered;
   Checked<Box> tree;
 
   double gap() const { return margin + TOLERANCE; }

@@ -1,6 +1,6 @@
 """The core of the fleet simulator. It runs without ROS.
 
-The public interface is the names below, `pybullet_fleet_core.geometry` and `pybullet_fleet_core.errors`.
+The public interface is the names below, and the modules `site`, `geometry` and `errors`.
 """
 
 from ._facade.actions import Event, MoveAction

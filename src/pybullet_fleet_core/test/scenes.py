@@ -1,8 +1,12 @@
 """Scenes and measurements that several test files share."""
 
-import numpy as np
+import json
 
-from pybullet_fleet_core import MoveAction, Pose, Simulation
+import numpy as np
+import pytest
+
+from pybullet_fleet_core import FleetWarning, MoveAction, Pose, SimObject, Simulation
+from pybullet_fleet_core.site import Waypoint
 
 # Two links of 1 m, in the plane 0.5 m above the base, and a slider on the tip.
 ARM = """
@@ -66,6 +70,31 @@ def run(sim, *moves, limit=3000, watch=()):
             return np.array(track)
         sim.step()
     raise AssertionError(f"Still open after {limit} steps: {moves}")
+
+
+def wait(sim, condition, limit=3000):
+    """Step until `condition` holds, and give the simulation time that that took."""
+    start = sim.time
+    for _ in range(limit):
+        if condition():
+            return sim.time - start
+        sim.step()
+    raise AssertionError(f"Not so after {limit} steps")
+
+
+def send(car, *points):
+    """Request a path from where a slotcar is, through waypoints or their arguments, under a new task id."""
+    path = [point if isinstance(point, Waypoint) else Waypoint(*point) for point in points]
+    assert car.request_path(str(int(car.task_id or 0) + 1), [Waypoint(*car.body.pose.position[:2]), *path])
+
+
+def load_shared(shared, name, **settings):
+    """One of Open-RMF's worlds, and its facts."""
+    sim, folder = Simulation(**settings), shared / "rmf" / "worlds" / name
+    with pytest.warns(FleetWarning) as warnings:
+        SimObject.from_sdf(folder / f"{name}.world", sim, resource_paths=[shared / "rmf" / "models"])
+    assert len(warnings) == 1
+    return sim, json.loads((folder / "facts.json").read_text())
 
 
 def record(sim, steps, agent):

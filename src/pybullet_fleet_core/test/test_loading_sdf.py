@@ -149,14 +149,6 @@ def test_a_bare_wrapper_is_as_static_and_as_much_a_robot_as_what_it_wraps(world)
     assert (shelf.static, robot.static, robot.model.drive.kind) == (True, False, "differential")
 
 
-def test_the_doors_of_a_lift_in_the_older_dialect_take_no_commands(world):
-    door = "<model name='{}'><link name='a'/><plugin name='door' filename='libdoor.so'/></model>"
-    floor = "<floor name='L1'><door_pair cabin_door='cabin' shaft_door='shaft'/></floor>"
-    lift = f"<model name='lift'><link name='a'/><plugin name='lift' filename='liblift.so'>{floor}</plugin></model>"
-    loaded = world(door.format("front") + door.format("shaft") + lift)
-    assert [placement.device for placement in loaded.placements] == ["door", None, "lift"]
-
-
 def test_a_robot_loads_without_a_part_that_is_missing(world):
     body = "<link name='a'/><include><uri>model://no_lidar</uri></include>" + joint("fixed", child="no_lidar::base")
     with pytest.warns(FleetWarning, match="1 included model was not found"):

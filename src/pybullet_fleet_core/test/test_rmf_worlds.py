@@ -1,28 +1,18 @@
 """Open-RMF's own worlds in the simulation. Right values come from their facts.json."""
 
-import json
-
 import numpy as np
 import pytest
-from scenes import at, go, peaks, run
+from scenes import at, go, load_shared, peaks, run
 
-from pybullet_fleet_core import Agent, ErrorCode, FleetWarning, SimObject, Simulation
+from pybullet_fleet_core import Agent, ErrorCode
 
 pytestmark = pytest.mark.usefixtures("no_installed_models")
 
 
-def load(shared, name, **settings):
-    sim, folder = Simulation(**settings), shared / "rmf" / "worlds" / name
-    with pytest.warns(FleetWarning) as warnings:
-        objects = SimObject.from_sdf(folder / f"{name}.world", sim, resource_paths=[shared / "rmf" / "models"])
-    assert len(warnings) == 1
-    return sim, objects, json.loads((folder / "facts.json").read_text())
-
-
 @pytest.mark.parametrize("name", ["office", "hotel", "airport_terminal"])
 def test_the_robots_stand_where_the_file_says_and_touch_nothing(shared, backend, name):
-    sim, objects, facts = load(shared, name, backend=backend)
-    robots = {item.name: item.pose.position for item in objects if isinstance(item, Agent)}
+    sim, facts = load_shared(shared, name, backend=backend)
+    robots = {item.name: item.pose.position for item in sim.objects if isinstance(item, Agent)}
     assert robots == {
         one["name"]: pytest.approx([one["pose"][axis] for axis in "xyz"], abs=1e-6) for one in facts["robots"]
     }
@@ -32,7 +22,7 @@ def test_the_robots_stand_where_the_file_says_and_touch_nothing(shared, backend,
 
 
 def test_a_slotcar_drives_at_its_own_limits_and_backs_up(shared):
-    sim, _, facts = load(shared, "office")
+    sim, facts = load_shared(shared, "office")
     agent, limits = sim["tinyRobot1"], facts["robots"][0]["slotcar"]
     # It stands in its bay with its back to the corridor.
     move = go(agent, at(10.087, -6.976, 0), at(8.912, -6.181, 0))
@@ -47,7 +37,7 @@ def test_a_slotcar_drives_at_its_own_limits_and_backs_up(shared):
     ("response", "code", "collisions"), [("stop", ErrorCode.BLOCKED, False), ("report", ErrorCode.NONE, True)]
 )
 def test_the_outer_wall_is_solid(shared, response, code, collisions):
-    sim, _, facts = load(shared, "office", collision_response=response)
+    sim, facts = load_shared(shared, "office", collision_response=response)
     agent = sim["tinyRobot1"]
     move = go(agent, at(10.3, facts["wall_bbox"]["max"][1] + 2, 0))
     run(sim, move)

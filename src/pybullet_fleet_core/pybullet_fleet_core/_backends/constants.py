@@ -3,7 +3,7 @@
 BOX, SPHERE, CYLINDER, CAPSULE, ELLIPSOID, HULL = range(6)
 
 # What a drive signals about a step, as bits.
-ARRIVED, GAVE_UP, HARD_STOP, HELD = 1, 2, 4, 8
+ARRIVED, GAVE_UP, HARD_STOP, HELD, HALTED = 1, 2, 4, 8, 16
 
 TOLERANCE = 1e-4
 """Shapes within the margin plus half of this always touch, and those beyond the margin plus this never do."""
@@ -25,3 +25,9 @@ LANE_OVERRUN = 0.01
 """How far a lane reaches into what ends it, so that the two surely overlap."""
 TIE = 1e-3
 """Distances that differ by less than this are equal to the rule that says who yields."""
+SLOTCAR_REACHED = 0.02
+"""`REACHED` under a path request. Open-RMF sends turns on the spot as legs that are almost, but not quite, empty."""
+STATIONARY = 0.01
+"""To Open-RMF, a robot whose speed and yaw rate are below this stands."""
+CHARGER_REACH, CHARGER_HEIGHT = 0.3, 0.5
+"""How far a robot at a charger may be from it, seen from above and vertically."""

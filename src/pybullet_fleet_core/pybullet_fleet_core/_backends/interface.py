@@ -29,13 +29,17 @@ class SimBackend(ABC):
         self.signals: NDArray[np.uint8] = np.zeros(0, dtype=np.uint8)
         """For each row, the bits that its drive signalled in the last step."""
 
+    def refresh(self, timers: Timers) -> None:
+        """Bring the scene up to date with the state."""
+        if self.scene.stale:
+            self.scene.refresh()
+            self.signals = np.zeros(self.state.count, dtype=np.uint8)
+            timers.lap("scene")
+
     def advance(self, timers: Timers) -> tuple[int, Ints]:
         """Compute one step. Returns how many rows signalled, and the sorted `pair_keys` of all that touched."""
         scene = self.scene
-        if scene.stale:
-            scene.refresh()
-            self.signals = np.zeros(self.state.count, dtype=np.uint8)
-            timers.lap("scene")
+        self.refresh(timers)
         bends = None
         if scene.bending:
             bends = joints.propose(scene)
@@ -60,8 +64,7 @@ class SimBackend(ABC):
         table.yaw[rows] = quat_to_yaw(orientations)
         if (table.collision_mode[rows] == STATIC).any():
             self.state.static_version += 1
-        if not self.scene.stale:
-            self.scene.awake[rows] = True
+        self.scene.wake(rows)
 
     @abstractmethod
     def step_physics(self) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._models.kinematics import follow_mimics
-from .._state.table import Flags, Ints
+from .._state.table import FIXTURE, Flags, Ints
 from ..geometry import Floats, quat_conjugate, quat_multiply, quat_to_rotvec
 from .parts import CENTRE, HALF, ROTATION, SLIDE, SPIN, Parts, pose_model
 from .scene import FLEX, Scene, by_model
@@ -32,7 +32,8 @@ def propose(scene: Scene) -> list[Bend]:
         now, target = state.joints.data[state.joints.indices(rows)].T.reshape(2, len(rows), -1)
         speeds = [joint.velocity if 0 < joint.velocity < np.inf else DEFAULT_SPEED for joint in model.movable_joints]
         stride = np.array(speeds) * state.settings.timestep
-        within_reach = np.abs(target - now) <= stride * (1 + 1e-9)
+        # A door or a lift has its own limits, and sets the targets anew in each step.
+        within_reach = (np.abs(target - now) <= stride * (1 + 1e-9)) | (state.table.role[rows, None] == FIXTURE)
         positions = follow_mimics(model, np.where(within_reach, target, now + np.sign(target - now) * stride))
 
         solid = scene.kit[rows] >= 0

@@ -10,6 +10,7 @@ from .._state.ragged import spread
 from .._state.state import State
 from .._state.table import FLAT, STATIC, Flags, Ints
 from ..geometry import Floats
+from .constants import CHARGER_HEIGHT, CHARGER_REACH
 from .parts import Parts, compile_model, pose_model
 from .tree import build_tree
 
@@ -30,6 +31,31 @@ def by_model(state: State, rows: Ints) -> Iterator[tuple[int, Ints]]:
 def joint_positions(state: State, rows: Ints) -> Floats:
     """Shape (rows, joints), for rows of one model."""
     return state.joints.data[:, 0].take(state.joints.indices(rows)).reshape(len(rows), -1)
+
+
+def _resting_kit(model: Model) -> tuple[Parts, Floats]:
+    if model not in _at_rest:
+        parts = pose_model(model, False, np.zeros((1, len(model.movable_joints))))
+        _at_rest[model] = parts, _kit_bounds(parts, 1)
+    return _at_rest[model]
+
+
+def heights_of(model: Model) -> tuple[float, float]:
+    """How far the lowest and the highest point of a model at rest are above its origin."""
+    if not len(compile_model(model, False)[0].shape):
+        return 0.0, 0.0
+    _, _, centre, _, _, half = _resting_kit(model)[1][0, :6].tolist()
+    return centre - half, centre + half
+
+
+def near_chargers(chargers: Floats, positions: Floats) -> Flags:
+    """Whether each position is at one of `chargers`, which are sorted by x."""
+    first, last = (chargers[:, 0].searchsorted(positions[:, 0] + side) for side in (-CHARGER_REACH, CHARGER_REACH))
+    charger, position = spread(first, last - first)
+    x, y, z = (chargers[charger] - positions[position]).T
+    near = np.zeros(len(positions), dtype=np.bool_)
+    near[position[(np.hypot(x, y) < CHARGER_REACH) & (np.abs(z) <= CHARGER_HEIGHT)]] = True
+    return near
 
 
 def _kit_bounds(parts: Parts, kits: int) -> Floats:
@@ -64,6 +90,9 @@ class Scene:
         """Rows whose contacts have to be found anew. Between two rows that sleep, last step's result holds."""
         self.bending: set[int] = set()
         """Rows that have a joint which is not at its target."""
+        self.powered: Ints = np.zeros(0, dtype=np.int64)
+        """Rows that have a battery."""
+        self.chargers: Floats = np.zeros((0, 3))
         self._own_kits: set[int] = set()
         self._roster_version = self._static_version = -1
 
@@ -77,8 +106,14 @@ class Scene:
             self._build_statics()
         if self._roster_version != state.roster_version:
             self._build_kits()
+            self.powered, self.chargers = np.flatnonzero(state.table.battery[:, 0]), state.site.charger_points()
         self._roster_version, self._static_version = state.roster_version, state.static_version
         self.awake = np.ones(state.count, dtype=np.bool_)
+
+    def wake(self, rows: Ints | int) -> None:
+        """Have the contacts of `rows` found anew."""
+        if not self.stale:
+            self.awake[rows] = True
 
     def _build_statics(self) -> None:
         state, table = self.state, self.state.table
@@ -109,10 +144,7 @@ class Scene:
                 parts = pose_model(model, False, joint_positions(state, rows))
                 kits = _kit_bounds(parts, len(rows))
             else:
-                if model not in _at_rest:
-                    parts = pose_model(model, False, np.zeros((1, len(model.movable_joints))))
-                    _at_rest[model] = parts, _kit_bounds(parts, 1)
-                parts, kits = _at_rest[model]
+                parts, kits = _resting_kit(model)
             self.kit[rows] = len(counts) + np.arange(len(kits))
             tables.append(parts)
             bounds.append(kits)

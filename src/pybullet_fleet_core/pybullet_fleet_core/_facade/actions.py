@@ -125,7 +125,8 @@ class Event:
         kind: What happened.
         tick: The tick at which its result was first there to see.
         names: The objects of a ``spawned`` or ``removed`` batch, the two in a collision, the robot of an
-            ``action_ended``, or the robot and the obstacle of a ``hard_stop``. Empty for ``restored``.
+            ``action_ended``, or the robot and the obstacle of a ``hard_stop``. The slotcar, door or lift of a
+            ``path_finished``, ``door_changed`` or ``lift_changed``. Empty for ``restored``.
         action: The action of an ``action_ended``.
     """
 

@@ -63,6 +63,12 @@ def label(name: str, value: object) -> str:
     return str(value)
 
 
+def text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise InvalidValueError(f"{name} must be text, got {brief(value)}.")
+    return str(value)
+
+
 def function(name: str, value: T) -> T:
     if not callable(value):
         raise InvalidValueError(f"{name} must be callable, got {brief(value)}.")

@@ -11,7 +11,6 @@ from .._state.table import (
     COLLISION_MODES,
     DIFFERENTIAL,
     FARTHEST,
-    FOLLOW_PATH,
     FOLLOW_TWIST,
     IDLE,
     NEVER,
@@ -20,8 +19,10 @@ from .._state.table import (
     Flags,
     Ints,
 )
-from .._systems import actions
+from .._systems import actions, site
+from .._systems.site import levels, slotcars
 from ..errors import ErrorCode, InvalidValueError, UnknownNameError, UnreachableGoalError, UnsupportedError
+from ..geometry import Floats, quat_conjugate, quat_multiply, quat_rotate_vector
 from . import checks
 from .engine import Engine
 
@@ -32,7 +33,7 @@ def _refuse(state: State, rows: Ints, refused: Flags, why: str) -> None:
 
 
 def require_robots(state: State, rows: Ints) -> None:
-    _refuse(state, rows, state.table.drive[rows] == NO_DRIVE, "is not a robot, so it takes no motion commands")
+    _refuse(state, rows, ~state.is_robot(rows), "is not a robot, so it takes no motion commands")
 
 
 def require_uncontrolled(state: State, rows: Ints) -> None:
@@ -44,12 +45,25 @@ def set_poses(engine: Engine, rows: Ints, poses: checks.Poses) -> None:
     """Teleport objects. They are at rest afterwards, and a running move goes on from the new place."""
     state = engine.state
     positions, orientations = checks.poses("poses", poses, len(rows))
+    levels.remember(state, rows)
+    state.table.carrier[rows] = -1
+    _take_cargo_along(engine, rows, positions, orientations)
     engine.backend.set_positions_batch(rows, positions, orientations)
     state.table.velocity[rows] = state.table.yaw_rate[rows] = 0.0
-    for row in rows[(state.table.control[rows] == FOLLOW_PATH) & state.table.grounded[rows]].tolist():
-        move = state.queues[row][0]
-        if reason := actions.off_level(state, row, move):
-            actions.end(state, move, ActionStatus.FAILED, ErrorCode.UNREACHABLE, reason)
+    actions.fail_off_level(state, rows)
+    site.displaced(state, rows)
+
+
+def _take_cargo_along(engine: Engine, rows: Ints, positions: Floats, orientations: Floats) -> None:
+    table = engine.state.table
+    carried = np.flatnonzero(table.carrier >= 0)
+    if not len(carried):
+        return
+    which, index = np.nonzero((table.carrier[carried, None] == rows) & (table.drive[rows] != NO_DRIVE))
+    cargo, carriers = carried[which], rows[index]
+    turn = quat_multiply(orientations[index], quat_conjugate(table.orientation[carriers]))
+    offsets = quat_rotate_vector(turn, table.position[cargo] - table.position[carriers])
+    engine.backend.set_positions_batch(cargo, positions[index] + offsets, quat_multiply(turn, table.orientation[cargo]))
 
 
 def add_moves(state: State, rows: Ints, moves: Sequence[Move], preempt: bool) -> None:
@@ -62,6 +76,7 @@ def add_moves(state: State, rows: Ints, moves: Sequence[Move], preempt: bool) ->
     for row, move in zip(rows.tolist(), moves, strict=True):
         if reason := actions.off_level(state, row, move):
             raise UnreachableGoalError(reason)
+    slotcars.override(state, rows)
     for row, move in zip(rows.tolist(), moves, strict=True):
         if preempt:
             actions.end_all(state, row, ActionStatus.CANCELED, ErrorCode.PREEMPTED, "A newer action replaced it.")
@@ -70,14 +85,20 @@ def add_moves(state: State, rows: Ints, moves: Sequence[Move], preempt: bool) ->
 
 def set_velocities(state: State, rows: Ints, twists: object, timeout: float | None) -> None:
     """Drive robots by rows of x, y and z speed in their own frame and yaw rate. It ends their actions."""
-    table = state.table
     require_robots(state, rows)
+    drive_at(state, rows, twists, timeout)
+
+
+def drive_at(state: State, rows: Ints, twists: object, timeout: float | None) -> None:
+    """`set_velocities` for anything that has a drive."""
+    table = state.table
     values = checks.array("velocities", twists, (len(rows), 4))
     ticks = state.ticks(checks.timeout("timeout", timeout))
     _refuse(state, rows, (table.drive[rows] == DIFFERENTIAL) & (values[:, 1] != 0), "cannot move sideways")
     _refuse(state, rows, table.grounded[rows] & (values[:, 2] != 0), "is a ground robot and cannot move up or down")
     for row in sorted(state.queues.keys() & rows.tolist()) if state.queues else ():
         actions.end_all(state, row, ActionStatus.CANCELED, ErrorCode.PREEMPTED, "A velocity command replaced it.")
+    slotcars.override(state, rows)
     table.control[rows] = FOLLOW_TWIST
     table.twist[rows] = values
     table.twist_deadline[rows] = min(state.tick + ticks, NEVER)
@@ -88,6 +109,7 @@ def stop(state: State, rows: Ints) -> None:
     require_robots(state, rows)
     for row in rows.tolist():
         actions.end_all(state, row, ActionStatus.CANCELED, ErrorCode.CANCELED, "The robot was told to stop.")
+    slotcars.override(state, rows)
     state.table.control[rows] = IDLE
 
 
@@ -109,6 +131,7 @@ def set_joints(engine: Engine, row: int, values: Mapping[str, float], *, at_once
             raise UnsupportedError(f"Joint {key!r} of {name!r} mimics {joint.mimic[0]!r}. Command that one.")
         low, high = max(joint.lower, -FARTHEST), min(joint.upper, FARTHEST)
         joints[columns[key], 0 if at_once else 1 :] = checks.number(f"Joint {key!r} of {name!r}", value, low, high)
+    site.hand_over(engine.backend.scene, row)
     state.joints.of(row)[:] = follow_mimics(model, joints.T).T
     engine.backend.scene.joints_changed(row, moved=at_once)
 
@@ -122,4 +145,6 @@ def set_collision_mode(engine: Engine, row: int, name: str) -> None:
     if mode == STATIC:
         joints = state.joints.of(row)
         joints[:, 1] = joints[:, 0]
+        state.table.carrier[row] = -1
     state.set_collision_mode(rows, mode)
+    site.displaced(state, rows)

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._state.table import Ints
+from .._systems import removal
 from ..errors import DuplicateNameError, InvalidValueError, UnknownNameError
 from ..geometry import Floats
-from . import checks, commands, spawning
+from . import checks, commands
 from .actions import MoveAction, add_actions
 from .engine import Engine
 from .handles import SimObject, handles
@@ -117,7 +118,7 @@ class Group:
     def remove(self) -> None:
         """`SimObject.remove` for all."""
         with self._engine.command() as state:
-            spawning.remove(state, self._rows)
+            removal.remove(state, self._rows)
 
     def _component(self, name: str) -> NDArray[Any]:
         components = self._engine.state.components

@@ -11,8 +11,9 @@ import numpy as np
 from .._models.description import Shape
 from .._models.kinematics import link_poses
 from .._state.state import MOMENTS
-from .._state.table import COLLISION_MODES, NO_DRIVE, Ints
-from ..errors import InvalidValueError, RemovedObjectError
+from .._state.table import COLLISION_MODES, Ints
+from .._systems import removal
+from ..errors import InvalidValueError, RemovedObjectError, UnsupportedError
 from ..geometry import Pose
 from . import checks, commands, spawning
 from .actions import MoveAction, action_of, add_actions
@@ -83,9 +84,18 @@ class SimObject:
         return Pose(table.position[row].tolist(), table.orientation[row].tolist())
 
     def set_pose(self, pose: Pose) -> None:
-        """Teleport the object: nothing is swept on the way. It is at rest afterwards, and a move goes on from there."""
+        """Teleport the object: nothing is swept on the way. It is at rest afterwards, and a move goes on from there.
+
+        Its cargo goes with it. If it is cargo itself, it no longer is.
+        """
         with self._engine.command():
             commands.set_poses(self._engine, self._rows, [pose])
+
+    @property
+    def carrier(self) -> SimObject | None:
+        """The robot that it is the cargo of, or the lift that it is on a trip in."""
+        carrier = self._engine.state.table.carrier.item(self._row)
+        return handles(self._engine, np.array([carrier]))[0] if carrier >= 0 else None
 
     @property
     def collision_mode(self) -> str:
@@ -140,7 +150,7 @@ class SimObject:
     def remove(self) -> None:
         """Take the object out of the simulation. Its open actions fail with the code REMOVED."""
         with self._engine.command() as state:
-            spawning.remove(state, self._rows)
+            removal.remove(state, self._rows)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, SimObject) and self._key == other._key and self.exists == other.exists
@@ -204,17 +214,40 @@ class Agent(SimObject):
 
     @property
     def blocked_by(self) -> str | None:
-        """The name of what the protective stop was braking or waiting for in the last step."""
+        """The name of what it was braking or waiting for in the last step: its own, if it is `stalled`."""
         state = self._engine.state
         blocker = int(state.table.blocker[self._row])
         return state.names[blocker] if blocker >= 0 else None
 
+    @property
+    def cargo(self) -> list[SimObject]:
+        """What dispensers have put on it."""
+        return handles(self._engine, np.flatnonzero(self._engine.state.table.carrier == self._row))
+
+    @property
+    def charge(self) -> float | None:
+        """Of a slotcar's battery, from 0 to 1, or None for another robot. It can be set. At 0 the robot drives on."""
+        table, row = self._engine.state.table, self._row
+        return table.charge.item(row) if table.battery.item(row, 0) else None
+
+    @charge.setter
+    def charge(self, charge: float) -> None:
+        if self.charge is None:
+            raise UnsupportedError(f"{self._name!r} has no battery, since it is no slotcar.")
+        self._engine.state.table.charge[self._row] = checks.number("charge", charge, 0, 1)
+
+    @property
+    def stalled(self) -> bool:
+        """A fault that can be set: the robot brakes and stands, and counts as blocked. It keeps its commands."""
+        return bool(self._engine.state.table.stalled[self._row])
+
+    @stalled.setter
+    def stalled(self, stalled: bool) -> None:
+        self._engine.state.table.stalled[self._row] = checks.flag("stalled", stalled)
+
 
 def handles(engine: Engine, rows: Ints) -> list[SimObject]:
-    """A handle for each row: an `Agent` where it has a drive."""
+    """A handle for each row: an `Agent` where it is a robot."""
     table, names = engine.state.table, engine.state.names
-    columns = zip(rows.tolist(), table.generation[rows].tolist(), table.drive[rows].tolist(), strict=True)
-    return [
-        (SimObject if drive == NO_DRIVE else Agent)(engine, row, generation, names[row])
-        for row, generation, drive in columns
-    ]
+    columns = zip(rows.tolist(), table.generation[rows].tolist(), engine.state.is_robot(rows).tolist(), strict=True)
+    return [(Agent if robot else SimObject)(engine, row, generation, names[row]) for row, generation, robot in columns]

@@ -15,7 +15,6 @@ from .._backends import BACKENDS
 from .._state.records import EventKind, Move, Settings, UserSystem
 from .._state.snapshot import read_snapshot, state_hash, write_snapshot
 from .._state.state import State
-from .._state.table import NO_DRIVE
 from .._state.timers import Profile, Timers
 from .._systems import contacts
 from ..errors import InvalidValueError, UnsupportedError
@@ -26,6 +25,7 @@ from .engine import Engine
 from .files import write_atomically
 from .group import Group, lookup
 from .handles import Agent, SimObject, handles
+from .site import Site
 
 T = TypeVar("T")
 _ORIGIN = Pose()
@@ -77,6 +77,7 @@ class Simulation:
             state, checks.choice("backend", backend, BACKENDS), checks.whole("threads", threads, 1, 256)
         )
         self._engine.run_system = partial(extensions.run_system, self)
+        self._site = Site(self._engine)
 
     # Time
 
@@ -213,7 +214,13 @@ class Simulation:
 
     @property
     def robots(self) -> list[Agent]:
-        return cast("list[Agent]", handles(self._engine, np.flatnonzero(self._engine.state.table.drive != NO_DRIVE)))
+        state = self._engine.state
+        return cast("list[Agent]", handles(self._engine, np.flatnonzero(state.is_robot(np.arange(state.count)))))
+
+    @property
+    def site(self) -> Site:
+        """Open-RMF's equipment: levels, chargers, slotcars, doors, lifts and workcells."""
+        return self._site
 
     def group(self, objects: Iterable[SimObject | str] | None = None) -> Group:
         """Objects, by handle or name, for batch calls. By default the robots that there are now."""

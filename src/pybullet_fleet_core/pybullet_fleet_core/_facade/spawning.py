@@ -1,9 +1,11 @@
 """The commands that add and remove objects. Like all commands they check everything, and only then change anything."""
 
 import dataclasses
+import itertools
 import math
 import os
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,11 +14,11 @@ import numpy as np
 
 from .._models import load_mesh, load_model, load_world
 from .._models.description import Drive, Link, Model, Placement, Shape
-from .._state.records import ActionStatus
+from .._models.equipment import Charger
 from .._state.state import State
 from .._state.table import COLLISION_MODES, DIFFERENTIAL, DISABLED, OMNI, SOLID, STATIC, Ints
-from .._systems import actions, contacts
-from ..errors import DuplicateNameError, ErrorCode, FleetWarning, InvalidValueError, UnknownNameError
+from .._systems.site import installing
+from ..errors import DuplicateNameError, FleetWarning, InvalidValueError, UnknownNameError
 from ..geometry import Floats, Pose
 from . import checks
 from .engine import Engine
@@ -126,6 +128,8 @@ def _place(
         table.grounded[rows] = drive.kind == "differential"
         table.auto_reverse[rows] = drive.auto_reverse
         table.limits[rows] = drive.max_speed, drive.max_accel, drive.max_angular_speed, drive.max_angular_accel
+        if model.slotcar:
+            installing.install_slotcars(state, rows, drive, model.slotcar)
     return rows
 
 
@@ -168,32 +172,47 @@ def add(
     return rows
 
 
-def add_world(engine: Engine, source: checks.PathLike, resource_paths: list[checks.PathLike], strict: bool) -> Ints:
-    """Add everything in a world file, or nothing."""
-    if not isinstance(source, str | os.PathLike):
-        raise InvalidValueError(f"The world must be a path or a name, got {checks.brief(source)}.")
-    state, world = engine.state, load_world(source, resource_paths, strict)
-    names = [placement.name for placement in world.placements]
+def add_placements(engine: Engine, placements: Sequence[Placement]) -> Ints:
+    """Add all of `placements` with their equipment, or none."""
+    state, names = engine.state, [placement.name for placement in placements]
     _check_free(state, names)
-    positions, orientations = checks.poses("poses", [placement.pose for placement in world.placements])
-    for placement in world.placements:
+    for name, count in Counter([*state.site.doors, *(door.name for each in placements for door in each.doors)]).items():
+        if count > 1:
+            raise DuplicateNameError(f"Two doors would be called {name!r}.")
+    positions, orientations = checks.poses("poses", [placement.pose for placement in placements])
+    for placement in placements:
         engine.backend.load_model(placement.model, static=placement.is_scenery)
 
-    for index, placement in enumerate(world.placements):
+    for index, placement in enumerate(placements):
         pose = positions[index : index + 1], orientations[index : index + 1]
         mode, drive = (STATIC, None) if placement.is_scenery else (SOLID, placement.model.drive)
-        rows = _place(engine, placement, [placement.name], pose, mode, drive)
+        drive = installing.READONLY_DRIVE if placement.is_readonly else drive
+        rows = _place(engine, placement, [str(placement.name)], pose, mode, drive)
         state.table.grounded[rows] = drive is not None
-    state.missing_models += [uri for _, uri in world.missing]
+    installing.install(state, placements)
     state.emit("spawned", tuple(names))
     return np.array([state.rows[name] for name in names], dtype=np.int64)
 
 
-def remove(state: State, rows: Ints) -> None:
-    """Remove objects, after ending their actions and their contacts."""
-    names = tuple(state.names[row] for row in rows.tolist())
-    for row, name in zip(rows.tolist(), names, strict=True):
-        actions.end_all(state, row, ActionStatus.FAILED, ErrorCode.REMOVED, f"{name!r} was removed.")
-    contacts.forget(state, rows)
-    state.vacate(rows)
-    state.emit("removed", names)
+def add_to_site(
+    state: State, levels: Iterable[tuple[str, float]] = (), chargers: Iterable[tuple[str, Charger]] = ()
+) -> None:
+    """A level replaces the one of its name. A charger whose name is taken gets a longer one."""
+    for name, elevation in levels:
+        state.site.levels.pop(name, None)
+        state.site.levels[name] = elevation
+    for name, charger in chargers:
+        names = (f"{name}_{number}" if number else name for number in itertools.count())
+        state.site.chargers[next(each for each in names if each not in state.site.chargers)] = charger
+    state.roster_version += 1
+
+
+def add_world(engine: Engine, source: checks.PathLike, resource_paths: list[checks.PathLike], strict: bool) -> Ints:
+    """Add everything in a world file, or nothing."""
+    if not isinstance(source, str | os.PathLike):
+        raise InvalidValueError(f"The world must be a path or a name, got {checks.brief(source)}.")
+    world = load_world(source, resource_paths, strict)
+    rows = add_placements(engine, world.placements)
+    add_to_site(engine.state, world.levels, world.chargers)
+    engine.state.missing_models += [uri for _, uri in world.missing]
+    return rows

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..geometry import Pose
+from .equipment import Charger, DoorPlan, LiftPlan, ReadOnlySettings, SlotcarSettings
 
 Vector = tuple[float, float, float]
 ShapeKind = Literal["box", "sphere", "cylinder", "capsule", "ellipsoid", "plane", "mesh"]
@@ -118,6 +119,8 @@ class Model:
     """A forest: a link is the child of at most one joint, and a joint comes after the one that holds its parent."""
     drive: Drive | None = None
     """Set where the file itself says that the model is a robot, as Open-RMF's slotcar plugin does."""
+    slotcar: SlotcarSettings | None = None
+    readonly: ReadOnlySettings | None = None
 
     @cached_property
     def movable_joints(self) -> tuple[Joint, ...]:
@@ -137,6 +140,8 @@ class Placement:
     """Set where Open-RMF's plugins make this something that takes commands. A lift's doors take none."""
     joint_positions: tuple[float, ...] = ()
     """Of the model's movable joints, where a saved state gives them."""
+    doors: tuple[DoorPlan, ...] = ()
+    lift: LiftPlan | None = None
 
     @property
     def is_scenery(self) -> bool:
@@ -144,6 +149,11 @@ class Placement:
         model = self.model
         welded = len(model.joints) == len(model.links) > 0 and not model.movable_joints and model.drive is None
         return self.static or welded
+
+    @property
+    def is_readonly(self) -> bool:
+        """Whether it is a vehicle that Open-RMF only watches."""
+        return self.model.readonly is not None and self.model.drive is None and not self.is_scenery
 
     @property
     def kind(self) -> str:
@@ -169,3 +179,4 @@ class World:
     """The instance name and the URI of each include that was not found."""
     levels: tuple[tuple[str, float], ...] = ()
     """The name and the elevation of each floor of an Open-RMF building."""
+    chargers: tuple[tuple[str, Charger], ...] = ()

@@ -15,6 +15,7 @@ from .catalog import Kind, is_model
 from .description import Model, Placement, World
 from .documents import model_file, open_file, open_text
 from .markup import Element
+from .mechanisms import equip
 from .reading import Reading
 from .resources import Finder, absolute, is_file
 from .sdf_world import read_sdf
@@ -152,7 +153,8 @@ def _read(root: Element, reading: Reading, strict: bool) -> World:
         world = read_sdf(root, reading)
     else:
         part = read_urdf(root, reading)
-        world = World((Placement(part.name, part.model, static=part.static, device=part.roles.device),))
+        placement = Placement(part.name, part.model, static=part.static, device=part.roles.device)
+        world = World(tuple(equip([placement], [part.roles])))
     for placement in world.placements:
         if not placement.is_scenery and _widest_mesh(placement.model) > _BUILDING:
             root.note(f"{placement.model.name!r} is not static, so its large mesh collides as a solid convex hull")

@@ -65,7 +65,8 @@ class Part:
             refuse_far(self.element, f"the joint {joint.name!r}", joint.origin)
         # Under its own name, a stand-in would be taken for the model by whoever spawns that.
         name = f"stand-in for {self.name}" if any(not scope for scope, _ in self.missing) else self.name
-        return Model(name, self.links, _direct_mimics(self.element, _forest(self)), self.roles.drive)
+        joints, roles = _direct_mimics(self.element, _forest(self)), self.roles
+        return Model(name, self.links, joints, roles.drive, roles.slotcar, roles.readonly)
 
 
 def compose(outer: Pose, inner: Pose) -> Pose:

@@ -14,7 +14,7 @@ from .documents import Version, model_file, open_file, sdf_version
 from .limits import MAX_NESTING
 from .markup import Element
 from .parts import IDENTITY, WORLD, Frame, Part, compose, rotated, shifted
-from .plugins import Roles, read_plugins
+from .plugins import Mechanism, Roles, read_plugins
 from .reading import Reading
 from .sdf_frames import FrameGraph, read_pose
 from .sdf_joints import read_joint
@@ -243,12 +243,21 @@ def _is_static(model: Element, nested: list[Instance]) -> bool:
 
 
 def _inherited_roles(model: Element, nested: list[Instance], frames: FrameGraph) -> Roles:
-    """A model is what it merges in or merely wraps, provided that both have one frame to turn about."""
-    roles = Roles()
+    """A model is what it merges in or merely wraps, provided that both have one frame to turn about.
+
+    The doors and the lift of any nested model are joints of this one, so they stay.
+    """
+    roles, doors, lift = Roles(), list[Mechanism](), None
     for instance in nested:
+        scope = "" if instance.merged else f"{instance.name}::"
+        doors += [replace(door, scope=scope + door.scope) for door in instance.roles.doors]
+        if instance.roles.lift:
+            lift = replace(instance.roles.lift, scope=scope + instance.roles.lift.scope)
         is_whole = instance.merged or (len(nested) == 1 and not model.all("link"))
         if is_whole and instance.roles != Roles() and frames.pose(_frame_name(instance), model) == IDENTITY:
             roles = instance.roles
         elif instance.roles.drive:
             instance.element.note(f"the robot {instance.name!r} cannot drive, since it is nested in another model")
-    return roles
+        elif instance.roles.device in ("dispenser", "ingestor"):
+            instance.element.note(f"{instance.name!r} takes no requests, since it is nested in another model")
+    return replace(roles, device="lift" if lift else roles.device, doors=tuple(doors), lift=lift)

@@ -4,10 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..geometry import Pose
+from .building import read_chargers, read_levels
 from .description import Model, Placement, World
 from .documents import Version, sdf_version
 from .limits import MAX_NESTING, MAX_PLACEMENTS
 from .markup import Element
+from .mechanisms import equip
 from .parts import WORLD, compose, refuse_far
 from .plugins import Roles, read_plugins
 from .reading import Reading
@@ -38,7 +40,8 @@ def read_sdf(root: Element, reading: Reading) -> World:
     for placement in placements:
         refuse_far(world, f"the model {placement.name!r}", placement.pose.position)
     missing = tuple(each for instance in instances for each in instance.missing)
-    return World(tuple(placements), missing, _levels(world, placements))
+    chargers = read_chargers(world)
+    return World(tuple(placements), missing, read_levels(world, placements, chargers), chargers)
 
 
 def _instances(world: Element, version: Version, reading: Reading) -> list[Instance]:
@@ -98,21 +101,21 @@ def _frames(world: Element, root: str, instances: list[Instance]) -> FrameGraph:
 
 def _place(world: Element, instances: list[Instance]) -> list[Placement]:
     frames = _frames(world, "world", instances)
-    lift_doors = {name for instance in instances for name in instance.roles.lift_doors}
     driven: dict[tuple[object, ...], Model] = {}
-    placements = []
+    placements, all_roles = [], []
     for instance in instances:
         model, roles = instance.part.model, instance.roles
         if instance.part.missing and not any(link.shapes for link in model.links):
             continue
-        if roles.drive != model.drive:
-            model = driven.setdefault((model, roles.drive), replace(model, drive=roles.drive))
-        device = None if instance.name in lift_doors else roles.device
+        if (robot := (roles.drive, roles.slotcar, roles.readonly)) != (model.drive, model.slotcar, model.readonly):
+            changed = replace(model, drive=roles.drive, slotcar=roles.slotcar, readonly=roles.readonly)
+            model = driven.setdefault((model, *robot), changed)
         pose = frames.pose(instance.name, instance.element)
-        placements.append(Placement(instance.name, model, pose, instance.static, device))
+        placements.append(Placement(instance.name, model, pose, instance.static, roles.device))
+        all_roles.append(roles)
         if instance.static and model.drive:
             instance.element.note(f"{instance.name!r} is static, so it is no robot")
-    return placements
+    return equip(placements, all_roles)
 
 
 def _population(population: Element, version: Version, reading: Reading) -> list[Instance]:
@@ -126,12 +129,3 @@ def _population(population: Element, version: Version, reading: Reading) -> list
         replace(original, name=f"{original.name}_clone_{index}", pose=compose(centre, pose), relative_to=relative_to)
         for index, pose in enumerate(map(Pose, offsets.tolist()))
     ]
-
-
-def _levels(world: Element, placements: list[Placement]) -> tuple[tuple[str, float], ...]:
-    """Open-RMF names its levels only for the window, in the plugin that hides floors."""
-    heights = {placement.name: placement.pose.position[2] for placement in placements}
-    floors = [floor for gui in world.all("gui") for plugin in gui.all("plugin") for floor in plugin.all("floor")]
-    return tuple(
-        (floor.get("name"), heights[floor.get("model_name")]) for floor in floors if floor.get("model_name") in heights
-    )

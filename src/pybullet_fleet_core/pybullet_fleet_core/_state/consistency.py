@@ -6,8 +6,9 @@ import numpy as np
 
 from .._models.description import Model
 from .records import ActionStatus
+from .site_consistency import check_site
 from .state import State, pair_rows
-from .table import COLUMNS, DIFFERENTIAL, FOLLOW_PATH, FOLLOW_TWIST, NEVER, NO_DRIVE, SOLID
+from .table import COLUMNS, DIFFERENTIAL, FIXTURE, FOLLOW_PATH, FOLLOW_TWIST, NEVER, NO_DRIVE, SLOTCAR, SOLID
 
 # Far beyond any state that can be reached, and far below where products overflow.
 _HUGE = 1e30
@@ -52,7 +53,10 @@ def check_consistency(state: State) -> None:
         (table.drive, 0, DIFFERENTIAL),
         (table.control, 0, FOLLOW_TWIST),
         (table.collision_mode, 0, SOLID),
+        (table.role, 0, FIXTURE),
         (table.blocker, -1, rows - 1),
+        (table.carrier, -1, rows - 1),
+        (table.short_for, -1, rows - 1),
     ):
         _require(((codes >= low) & (codes <= high)).all(), "components")
     for keys in (state.contacts, state.gathered):
@@ -60,7 +64,8 @@ def check_consistency(state: State) -> None:
         _require(all(live[side].all() for side in pair_rows(keys)), "contacts")
 
     running = [row for row, queue in state.queues.items() if queue[0].status is ActionStatus.RUNNING]
-    _require(sorted(running) == np.flatnonzero(table.control == FOLLOW_PATH).tolist(), "actions")
+    moving = (table.control == FOLLOW_PATH) & (table.role != SLOTCAR)
+    _require(sorted(running) == np.flatnonzero(moving).tolist(), "actions")
     _require(all(0 <= row < rows and table.drive[row] != NO_DRIVE for row in state.queues), "actions")
     for move in (move for queue in state.queues.values() for move in queue):
         values = [*(value for point in move.path for value in point), 0.0 if move.final_yaw is None else move.final_yaw]
@@ -69,3 +74,5 @@ def check_consistency(state: State) -> None:
         _require(move.reverse in (None, False, True) and all(0 < value < _HUGE for value in limits), "actions")
     for system in state.systems.values():
         _require(isinstance(system.state, dict) and (table.drive[system.rows] != NO_DRIVE).all(), "systems")
+    for holds, what in check_site(state):
+        _require(holds, what)

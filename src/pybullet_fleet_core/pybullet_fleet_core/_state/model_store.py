@@ -8,10 +8,14 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 import numpy as np
 
 from .._models.description import Drive, Joint, Link, Mesh, Model, Shape
+from .._models.equipment import ReadOnlySettings, SlotcarSettings
 from ..geometry import Pose
 from .packing import pack, unpack
 
-_RECORDS = {record.__name__: record for record in (Drive, Joint, Link, Mesh, Model, Pose, Shape)}
+_RECORDS = {
+    record.__name__: record
+    for record in (Drive, Joint, Link, Mesh, Model, Pose, ReadOnlySettings, Shape, SlotcarSettings)
+}
 _encoded: WeakKeyDictionary[Model, tuple[str, bytes]] = WeakKeyDictionary()
 # A restore mostly meets the models that are loaded already, and keeps what was computed from them.
 _loaded: WeakValueDictionary[str, Model] = WeakValueDictionary()

@@ -10,7 +10,16 @@ from ..errors import ErrorCode
 from .table import Ints
 
 EventKind: TypeAlias = Literal[
-    "spawned", "removed", "action_ended", "collision_began", "collision_ended", "hard_stop", "restored"
+    "spawned",
+    "removed",
+    "action_ended",
+    "collision_began",
+    "collision_ended",
+    "hard_stop",
+    "restored",
+    "path_finished",
+    "door_changed",
+    "lift_changed",
 ]
 
 

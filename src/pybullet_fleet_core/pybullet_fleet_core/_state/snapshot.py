@@ -15,13 +15,16 @@ from numpy.typing import NDArray
 
 from ..errors import SnapshotError
 from .consistency import check_consistency
+from .migrations import migrate
 from .model_store import decode_model, digest_of, encode_model
 from .packing import from_plain, pack, to_plain, unpack
 from .records import ActionStatus, Move, Settings, UserSystem
+from .site import SiteState
 from .state import State
 from .table import COLUMNS, Column
+from .typed import decode, encode
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MAGIC = b"FLEETSIM"
 _HEAD = struct.Struct("<8sI")
 _CHECKSUM_SIZE = 32
@@ -42,6 +45,7 @@ def _document(state: State) -> dict[str, Any]:
         "name_counters": list(state.name_counters.items()),
         "models": [[key, digest_of(model)] for key, model in state.models.items()],
         "table": {name: getattr(state.table, name)[:rows] for name in COLUMNS},
+        "site": encode(SiteState, state.site),
         "contacts": [state.contacts, state.gathered],
         "moves": [
             [move.id, row, move.status.value, *move.request]
@@ -81,16 +85,16 @@ def read_snapshot(data: bytes) -> tuple[State, str]:
     if len(data) < _HEAD.size + _CHECKSUM_SIZE:
         raise SnapshotError(f"The snapshot is truncated: it has only {len(data)} bytes.")
     version = _HEAD.unpack_from(data)[1]
-    if version != FORMAT_VERSION:
+    if not 1 <= version <= FORMAT_VERSION:
         raise SnapshotError(
-            f"The snapshot has format version {version}, and this release reads only version {FORMAT_VERSION}. "
+            f"The snapshot has format version {version}, and this release reads versions up to {FORMAT_VERSION}. "
             "It is from a newer release, or damaged."
         )
     if hashlib.sha256(data[:-_CHECKSUM_SIZE]).digest() != data[-_CHECKSUM_SIZE:]:
         raise SnapshotError("The snapshot's checksum does not match: it was truncated or altered.")
     try:
         content = unpack(data[_HEAD.size : -_CHECKSUM_SIZE])
-        state = _state(content["state"], content["models"])
+        state = _state(migrate(content["state"], version), content["models"])
         check_consistency(state)
         return state, str(content["backend"])
     except Exception as error:
@@ -113,6 +117,7 @@ def _state(saved: dict[str, Any], models: list[bytes]) -> State:
     state.name_counters = dict(saved["name_counters"])
     state.models = {key: decode_model(data) for (key, _), data in zip(saved["models"], models, strict=True)}
     state.contacts, state.gathered = saved["contacts"]
+    state.site = decode(SiteState, saved["site"])
 
     rows = state.count
     for name, default, _ in saved["components"]:

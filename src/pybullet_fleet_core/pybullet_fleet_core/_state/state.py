@@ -13,7 +13,8 @@ from .._models.description import Model
 from .model_store import digest_of
 from .ragged import Ragged
 from .records import EventKind, EventQueue, Move, Settings, UserSystem
-from .table import COLUMNS, NEVER, STATIC, Column, Ints, Table
+from .site import SiteState
+from .table import COLUMNS, NEVER, NO_DRIVE, STATIC, Column, Flags, Ints, Table
 
 MOMENTS = itertools.count(1)
 """Orders spawns and the making of handles. Unlike a generation, no restore turns it back."""
@@ -28,6 +29,11 @@ def pair_keys(a: NDArray[Any], b: NDArray[Any]) -> Ints:
 def pair_rows(keys: Ints) -> tuple[Ints, Ints]:
     """The lower and the higher row of each of `pair_keys`."""
     return keys >> 32, keys & 0xFFFFFFFF
+
+
+def is_dispensable(names: Sequence[str]) -> list[bool]:
+    """Open-RMF marks by name what its robots do not stop for."""
+    return ["dispensable" in name.lower() for name in names]
 
 
 class State:
@@ -59,6 +65,7 @@ class State:
         self.component_types: dict[str, Column] = {}
         self.components: dict[str, NDArray[Any]] = {}
         self.systems: dict[str, UserSystem] = {}
+        self.site = SiteState()
 
         # Derived from the above, and not saved.
         self.rows: dict[str, int] = {}
@@ -69,7 +76,7 @@ class State:
         self.model_keys: dict[str, int] = {}
         self.model_users: Counter[int] = Counter()
         self.roster_version = 0
-        """Rises when an entity comes, goes or changes its collision mode."""
+        """Rises when an entity comes, goes or changes its collision mode, and when chargers or levels change."""
         self.static_version = 0
         self.events = EventQueue()
 
@@ -85,6 +92,11 @@ class State:
 
     def model_of(self, row: int) -> Model:
         return self.models[int(self.table.model[row])]
+
+    def is_robot(self, rows: Ints) -> Flags:
+        """Whether each takes a robot's commands. A read-only robot has a drive, but does not."""
+        driven: Flags = self.table.drive[rows] != NO_DRIVE
+        return driven & ~np.isin(rows, list(self.site.readonly)) if self.site.readonly else driven
 
     def emit(self, kind: EventKind, names: tuple[str, ...], action: Move | None = None) -> None:
         if kind in self.events.watched:
@@ -120,6 +132,7 @@ class State:
         self.model_users[key] += len(rows)
         indices = np.array(rows, dtype=np.int64)
         self.table.model[indices] = key
+        self.table.zone_exempt[indices] = is_dispensable(names)
         self.set_collision_mode(indices, collision_mode)
         return indices
 
@@ -140,7 +153,8 @@ class State:
         for name, column in self.component_types.items():
             self.components[name][rows] = column.default
         self.waypoints.count[rows] = self.joints.count[rows] = 0
-        self.table.blocker[np.isin(self.table.blocker, rows)] = -1
+        for references in (self.table.blocker, self.table.carrier, self.table.short_for):
+            references[np.isin(references, rows)] = -1
         for system in self.systems.values():
             system.rows = system.rows[~np.isin(system.rows, rows)]
 

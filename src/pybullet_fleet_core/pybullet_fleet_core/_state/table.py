@@ -18,6 +18,7 @@ Flags: TypeAlias = NDArray[np.bool_]
 NO_DRIVE, OMNI, DIFFERENTIAL = 0, 1, 2
 IDLE, FOLLOW_PATH, FOLLOW_TWIST = 0, 1, 2
 DISABLED, STATIC, FLAT, SOLID = 0, 1, 2, 3
+PLAIN, SLOTCAR, FIXTURE = 0, 1, 2
 COLLISION_MODES = ("disabled", "static", "2d", "3d")
 NEVER = 2**62
 """A tick, or a count of ticks, that is never reached."""
@@ -76,6 +77,24 @@ class Table:
     blocked_ticks: Ints
     patience: Ints
     """The count of blocked ticks at which a path is given up."""
+    role: NDArray[np.int8]
+    """SLOTCAR for a robot whose last command was a path request, and FIXTURE for a door or lift that drives itself."""
+    carrier: NDArray[np.int32]
+    """The row of the robot or departing lift that carries it, or -1."""
+    stalled: Flags
+    slotcar: Floats
+    """How far ahead its stop zone is, the zone's radius, and its hardest braking."""
+    zone_exempt: Flags
+    """Whether stop zones and the sensors of doors overlook it."""
+    short_of: Floats
+    """How far before its waypoint a slotcar has to stop, because of the door or lift in the row `short_for`."""
+    short_for: NDArray[np.int32]
+    battery: Floats
+    """Its energy in joules, or 0 for none; the share that it gains in a second of charging; the power at rest; the
+    rolling resistance; mass; inertia; and the highest angular acceleration that counts."""
+    charge: Floats
+    last_speeds: Floats
+    """Speed and yaw rate at the battery's last update."""
 
     def __init__(self) -> None:
         for name, column in COLUMNS.items():
@@ -107,4 +126,14 @@ COLUMNS = {
     "blocker": Column("<i4", default=-1),
     "blocked_ticks": Column("<i8"),
     "patience": Column("<i8"),
+    "role": Column("|i1"),
+    "carrier": Column("<i4", default=-1),
+    "stalled": Column("|b1"),
+    "slotcar": Column("<f8", (3,)),
+    "zone_exempt": Column("|b1"),
+    "short_of": Column("<f8"),
+    "short_for": Column("<i4", default=-1),
+    "battery": Column("<f8", (7,)),
+    "charge": Column("<f8"),
+    "last_speeds": Column("<f8", (2,)),
 }

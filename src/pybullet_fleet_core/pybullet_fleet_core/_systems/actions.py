@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from .._backends.constants import ARRIVED, GAVE_UP, HARD_STOP, REACHED
-from .._backends.interface import SimBackend
+from .._backends.constants import ARRIVED, REACHED
 from .._state.records import ActionStatus, Move
 from .._state.state import State
-from .._state.table import FOLLOW_PATH, IDLE
+from .._state.table import FOLLOW_PATH, IDLE, Ints
 from ..errors import ErrorCode
 from ..geometry import Floats
 from .paths import corners
@@ -108,19 +107,22 @@ def start_pending(state: State) -> None:
         move.status = ActionStatus.RUNNING
 
 
-def take_signals(state: State, backend: SimBackend) -> None:
-    """Turn what the drives signalled in the last step into outcomes and events."""
-    rows = np.flatnonzero(backend.signals)
-    for row, signal in zip(rows.tolist(), backend.signals[rows].tolist(), strict=True):
-        name, blocker = state.names[row], state.names[state.table.blocker[row]]
-        if signal & HARD_STOP:
-            state.emit("hard_stop", (name, blocker))
-        if signal & ARRIVED:
-            end(state, state.queues[row][0], ActionStatus.SUCCEEDED)
-        elif signal & GAVE_UP:
-            waited = state.table.blocked_ticks[row] * state.settings.timestep
-            message = f"{name!r} was blocked by {blocker!r} for {waited:g} s."
-            end(state, state.queues[row][0], ActionStatus.FAILED, ErrorCode.BLOCKED, message)
+def take_signal(state: State, row: int, signal: int) -> None:
+    """End the running action of a drive that has arrived or given up."""
+    if signal & ARRIVED:
+        end(state, state.queues[row][0], ActionStatus.SUCCEEDED)
+        return
+    blocker, waited = state.table.blocker[row], state.table.blocked_ticks[row] * state.settings.timestep
+    cause = "stalled" if blocker == row else f"blocked by {state.names[blocker]!r}"
+    message = f"{state.names[row]!r} was {cause} for {waited:g} s."
+    end(state, state.queues[row][0], ActionStatus.FAILED, ErrorCode.BLOCKED, message)
+
+
+def fail_off_level(state: State, rows: Ints) -> None:
+    """End the running moves of ground robots that have been put on another level."""
+    for row in rows[(state.table.control[rows] == FOLLOW_PATH) & state.table.grounded[rows]].tolist():
+        if row in state.queues and (reason := off_level(state, row, state.queues[row][0])):
+            end(state, state.queues[row][0], ActionStatus.FAILED, ErrorCode.UNREACHABLE, reason)
 
 
 def distance_left(state: State, move: Move) -> float:

@@ -1,9 +1,15 @@
 """The built-in stages of a step, in their order."""
 
+import numpy as np
+
+from .._backends.constants import ARRIVED, GAVE_UP, HALTED, HARD_STOP
 from .._backends.interface import SimBackend
 from .._state.state import State
+from .._state.table import SLOTCAR
 from .._state.timers import Timers
-from . import actions, contacts
+from . import actions, contacts, site
+from .removal import remove
+from .site import slotcars
 
 
 def step(state: State, backend: SimBackend, timers: Timers) -> None:
@@ -11,12 +17,32 @@ def step(state: State, backend: SimBackend, timers: Timers) -> None:
     if state.starting:
         actions.start_pending(state)
         timers.lap("actions")
+    if state.site.holding and (spent := site.return_items(backend.scene)):
+        remove(state, np.array(spent))
+    heights = None
+    if state.site.busy:
+        backend.refresh(timers)
+        heights = site.prepare(backend.scene)
+        timers.lap("site")
     signalled, touching = backend.advance(timers)
     # The tick turns first, so that events carry the time at which their outcome is there to see.
     state.tick += 1
     if signalled:
-        actions.take_signals(state, backend)
+        _take_signals(state, backend)
         timers.lap("actions")
+    if heights is not None:
+        site.settle(backend.scene, heights)
+        timers.lap("site")
     contacts.report(state, touching)
     timers.lap("contacts")
     timers.steps += 1
+
+
+def _take_signals(state: State, backend: SimBackend) -> None:
+    """Turn what the drives signalled in the last step into outcomes and events."""
+    rows = np.flatnonzero(backend.signals)
+    for row, signal in zip(rows.tolist(), backend.signals[rows].tolist(), strict=True):
+        if signal & HARD_STOP:
+            state.emit("hard_stop", (state.names[row], state.names[state.table.blocker[row]]))
+        if signal & (ARRIVED | GAVE_UP | HALTED):
+            (slotcars if state.table.role[row] == SLOTCAR else actions).take_signal(state, row, signal)

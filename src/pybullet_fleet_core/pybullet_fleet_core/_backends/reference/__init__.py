@@ -3,14 +3,17 @@
 import numpy as np
 
 from ..._state.state import State, pair_keys, pair_rows
-from ..._state.table import IDLE, Ints
+from ..._state.table import FIXTURE, IDLE, Ints
 from ..interface import SimBackend
 from ..scene import FLEX
 from . import motion, stop
 from .arrays import norm
+from .battery import update_batteries
 from .bodies import Bodies, swept_boxes
 from .broad_phase import overlapping
+from .cargo import Cargo
 from .collider import touch, touched_statics
+from .roles import exempt
 
 
 class NumpyBackend(SimBackend):
@@ -31,6 +34,7 @@ class NumpyBackend(SimBackend):
         busy = (table.control != IDLE) | (norm(table.velocity) > 0) | (table.yaw_rate != 0) | (table.blocked_ticks > 0)
         busy[solid[bodies.bending]] = True
 
+        cargo = Cargo(state)
         plan = motion.plan_step(state, np.flatnonzero(busy))
         if state.settings.collision_response == "stop":
             stop.protect(scene, bodies, plan, self.signals)
@@ -38,11 +42,16 @@ class NumpyBackend(SimBackend):
             motion.bend_to_arc(state, plan)
         bodies.follow(plan)
         motion.apply_step(state, plan, self.signals)
+        if len(cargo.rows):
+            bodies.follow(carried := cargo.following())
+            motion.displace(state, carried)
+        if len(scene.powered):
+            update_batteries(scene)
         self._bodies = bodies
         return int(np.count_nonzero(self.signals))
 
     def detect_collisions(self) -> Ints:
-        scene, bodies = self.scene, self._bodies
+        scene, table, bodies = self.scene, self.state.table, self._bodies
         moving = bodies.moving
         scene.awake[bodies.row[moving]] = True
         low, high = pair_rows(self._touching)
@@ -50,10 +59,13 @@ class NumpyBackend(SimBackend):
         awake = scene.awake[bodies.row]
         if awake.any():
             first, second = overlapping(scene, swept_boxes(scene, bodies), awake)
+            apart = ~exempt(table, bodies.row[first], bodies.row[second])
+            first, second = first[apart], second[apart]
             hit = touch(scene, bodies.take(first), bodies.take(second))
             found.append(pair_keys(bodies.row[first[hit]], bodies.row[second[hit]]))
             if len(scene.static_owner):
-                found.append(pair_keys(*touched_statics(scene, bodies.take(awake))))
+                loose = bodies.take(awake & (table.role[bodies.row] != FIXTURE))
+                found.append(pair_keys(*touched_statics(scene, loose)))
         # What moved stays awake for one more step, since a contact on its way may not last to where it now stands.
         scene.awake[:] = False
         scene.awake[bodies.row[moving]] = True

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._state.table import DIFFERENTIAL, FOLLOW_TWIST, Flags, Ints
+from ..._state.table import DIFFERENTIAL, FOLLOW_TWIST, PLAIN, Flags, Ints
 from ...geometry import Floats, quat_from_rotvec, quat_to_matrix
 from ..constants import (
     ANGULAR_STANDOFF,
@@ -22,12 +22,14 @@ from ..constants import (
     TIE,
 )
 from ..scene import REACH, ROOM, Scene
+from ..trapezoid import braking_distance
 from . import motion
 from .arrays import norm, turned, unit
 from .bodies import Bodies, swept_boxes
 from .broad_phase import overlapping
 from .collider import first_obstacle, first_touch, least_of_each
-from .motion import Plan, braking_distance
+from .motion import Plan
+from .roles import heeds
 
 
 class _Limit:
@@ -69,11 +71,25 @@ def _standoff(scene: Scene, a: Ints, b: Ints) -> Floats:
     return gap
 
 
+def _heeding(scene: Scene, bodies: Bodies, pairs: tuple[Ints, Ints]) -> tuple[Ints, Ints]:
+    """Each pair from either side, where the first stops for the second."""
+    one, other = np.concatenate(pairs), np.concatenate(pairs[::-1])
+    heeded = heeds(scene.state.table, bodies.row[one], bodies.row[other])
+    return one[heeded], other[heeded]
+
+
+def _rivals(scene: Scene, bodies: Bodies, pairs: tuple[Ints, Ints], active: Flags) -> tuple[Ints, Ints]:
+    """The pairs in which both are `active` and heed the other."""
+    table, (low, high) = scene.state.table, (side[active[pairs[0]] & active[pairs[1]]] for side in pairs)
+    mutual = heeds(table, bodies.row[low], bodies.row[high]) & heeds(table, bodies.row[high], bodies.row[low])
+    return low[mutual], high[mutual]
+
+
 def _obstacles(scene: Scene, moving: Bodies, standing: Bodies, pairs: tuple[Ints, Ints]) -> tuple[Ints, Floats, Ints]:
     """For all that the `moving` bodies would run into: the index of the body, the time, and the obstacle's row."""
-    moves, one, other = moving.moving, np.concatenate(pairs), np.concatenate(pairs[::-1])
+    moves, (one, other) = moving.moving, _heeding(scene, moving, pairs)
     one, other = one[moves[one]], other[moves[one]]
-    alone = np.flatnonzero(moves & (len(scene.static_owner) > 0))
+    alone = np.flatnonzero(moves & (len(scene.static_owner) > 0) & (scene.state.table.role[moving.row] == PLAIN))
     times, owners = first_obstacle(scene, moving.take(one), standing.take(other))
     static_times, static_owners = first_obstacle(scene, moving.take(alone), None)
     times = np.concatenate([times, static_times])
@@ -118,7 +134,7 @@ def _anticipate(
     rate = scene.state.table.yaw_rate[standing.row]
     turn = intent.wanted_turn * np.sign(rate)
     at_rest = quat_to_matrix(quat_from_rotvec(np.outer(turn, (0.0, 0.0, 1.0)))) @ standing.rotation
-    one, other = np.concatenate(pairs), np.concatenate(pairs[::-1])
+    one, other = _heeding(scene, moving, pairs)
     turning = moving.moving[one] & (turn[other] != 0)
     claimed = (moving.turn[one] != 0) & (intent.wanted[other] > 0)
     found = [_obstacles(scene, moving, standing, pairs)]
@@ -151,7 +167,7 @@ def _give_way(scene: Scene, standing: Bodies, intent: _Intent, pairs: tuple[Ints
         stretched = replace(standing, stretch=intent.direction * lengths[:, None]).take(other)
         return first_touch(scene, driving, stretched) * intent.lane[one]
 
-    low, high = (side[(intent.lane[pairs[0]] > 0) & (intent.lane[pairs[1]] > 0)] for side in pairs)
+    low, high = _rivals(scene, standing, pairs, intent.lane > 0)
     # Each pair stands twice, once from either side, and a roll by half the length gives the rival's values.
     one, rival = np.concatenate([low, high]), np.concatenate([high, low])
     entry = distance_to(one, rival, intent.lane)
@@ -184,7 +200,7 @@ def _unsafe_plans(scene: Scene, planned: Bodies, standing: Bodies, pairs: tuple[
     held, _, blockers = _obstacles(scene, planned, standing, pairs)
     going = planned.moving
     going[held] = False
-    low, high = (side[going[pairs[0]] & going[pairs[1]]] for side in pairs)
+    low, high = _rivals(scene, planned, pairs, going)
     time = first_touch(scene, planned.take(low), planned.take(high))
     meeting: Flags = (time > 0) & (time < np.inf)
     named, rival = np.where(planned.bending[low] & ~planned.bending[high], (low, high), (high, low))[:, meeting]

@@ -1,0 +1,60 @@
+"""Dataclasses to JSON values and back, led by their annotations, which also check what is read.
+
+A field that is absent takes its default, so a record can gain one without a migration. A field with ``init=False`` is
+derived, and is not stored.
+"""
+
+import dataclasses
+import math
+from enum import IntEnum
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+
+@cache
+def _fields(kind: Any) -> dict[str, Any] | None:
+    if hasattr(kind, "_fields"):
+        return get_type_hints(kind)
+    if not dataclasses.is_dataclass(kind):
+        return None
+    derived = [field.name for field in dataclasses.fields(kind) if not field.init]
+    return {name: hint for name, hint in get_type_hints(kind).items() if name not in derived}
+
+
+def _unless_none(kind: Any) -> Any:
+    (other,) = (each for each in get_args(kind) if each is not NoneType)
+    return other
+
+
+def encode(kind: Any, value: Any) -> Any:
+    """Equal values give equal results, whatever the order in which a set was filled."""
+    origin = get_origin(kind)
+    if origin is UnionType:
+        return None if value is None else encode(_unless_none(kind), value)
+    if origin is dict:
+        return [list(map(encode, get_args(kind), pair)) for pair in value.items()]
+    if origin is not None:
+        return [encode(get_args(kind)[0], item) for item in (sorted(value) if origin is set else value)]
+    if (fields := _fields(kind)) is not None:
+        return {name: encode(hint, getattr(value, name)) for name, hint in fields.items()}
+    return int(value) if issubclass(kind, IntEnum) else kind(value)
+
+
+def decode(kind: Any, value: Any) -> Any:
+    """Undo `encode`. Data of another shape or type, and a number that is not finite, raise an exception."""
+    origin = get_origin(kind)
+    if origin is UnionType:
+        return None if value is None else decode(_unless_none(kind), value)
+    if not origin and issubclass(kind, IntEnum):
+        return kind(decode(int, value))
+    fields = _fields(kind)
+    stored: Any = list if origin else kind if fields is None else dict
+    if type(value) is not stored or (kind is float and not math.isfinite(value)):
+        raise TypeError(f"{value!r:.40} stands where a {getattr(kind, '__name__', kind)} belongs")
+    if origin is dict:
+        key_kind, item_kind = get_args(kind)
+        return {decode(key_kind, key): decode(item_kind, item) for key, item in value}
+    if origin is not None:
+        return origin(decode(get_args(kind)[0], item) for item in value)
+    return value if fields is None else kind(**{name: decode(fields[name], item) for name, item in value.items()})

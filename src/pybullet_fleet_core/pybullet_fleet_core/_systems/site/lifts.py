@@ -1,0 +1,188 @@
+"""Lifts: close the doors, take hold of what is in the cabin, travel, let go, and open."""
+
+import numpy as np
+
+from ..._backends.scene import Scene
+from ..._models.equipment import Floor
+from ..._state.site import DoorState, LiftMotion, LiftRecord, LiftState
+from ..._state.state import State
+from ..._state.table import FIXTURE, NO_DRIVE, STATIC, Ints
+from .. import actions
+from . import doors, gates, levels, travel
+
+_EXACT = 1e-8
+_SUNK = 0.1
+"""How far below a cabin's underside the origin of something in it may be."""
+
+
+def _floor(lift: LiftRecord, name: str) -> Floor:
+    return next(floor for floor in lift.plan.floors if floor.name == name)
+
+
+def _nearest(lift: LiftRecord, height: float) -> Floor:
+    return min(lift.plan.floors, key=lambda floor: abs(floor.elevation - height))
+
+
+def _is_at(lift: LiftRecord, floor: Floor, height: float) -> bool:
+    return not lift.sealed and abs(floor.elevation - height) <= lift.plan.travel.tolerance + _EXACT
+
+
+def _doors(state: State, floor: Floor) -> list[str]:
+    return [name for name in floor.doors if name in state.site.doors]
+
+
+def _doors_are(state: State, floor: Floor, wanted: DoorState) -> bool:
+    return all(gates.door_state(state, state.site.doors[name]) == wanted for name in _doors(state, floor))
+
+
+def report(state: State, row: int) -> LiftState:
+    lift, height = state.site.lifts[row], gates.cabin_height(state, row)
+    floor = _nearest(lift, height)
+    goal = _floor(lift, lift.destination) if lift.serving else floor
+    motion = LiftMotion.STOPPED
+    if lift.serving and (lift.speed or not lift.offline) and not _is_at(lift, goal, height):
+        motion = LiftMotion.UP if goal.elevation > height else LiftMotion.DOWN
+    states = {gates.door_state(state, state.site.doors[name]) for name in _doors(state, floor)}
+    if not states:
+        # With no doors to say so, the adapter learns in this way that it may drive in.
+        is_open = lift.doors_open and floor is goal and _is_at(lift, floor, height)
+        states = {DoorState.OPEN if is_open else DoorState.CLOSED}
+    door_state = states.pop() if len(states) == 1 else DoorState.MOVING
+    return LiftState(floor.name, goal.name, door_state, motion, lift.session, lift.offline)
+
+
+def announce(state: State, row: int) -> None:
+    """Raise an event if the lift's report has changed."""
+    lift, now = state.site.lifts[row], report(state, row)
+    if now != lift.announced:
+        lift.announced = now
+        state.emit("lift_changed", (state.names[row],))
+
+
+def request(scene: Scene, row: int, floor: str, kind: str, session: str, doors_open: bool) -> bool:
+    """Take a request, unless another is being served or it repeats the last. The supervisor sends it again."""
+    state, lift = scene.state, scene.state.site.lifts[row]
+    wanted = floor, kind, "" if kind == "end_session" else session
+    repeated = wanted == (lift.destination, lift.kind, lift.session) and state.table.role[row] == FIXTURE
+    if lift.offline or lift.serving or repeated:
+        return False
+    lift.destination, lift.kind, lift.session = wanted
+    lift.doors_open, lift.serving = doors_open, True
+    travel.take_joints(scene, row)
+    state.site.working_lifts.add(row)
+    announce(state, row)
+    return True
+
+
+def _load(state: State, row: int) -> Ints:
+    """What stands in the cabin, less what a robot carries."""
+    table, gate = state.table, gates.gates_of(state).of.get(row)
+    if gate is None:
+        return np.zeros(0, dtype=np.int64)
+    heights = table.position[:, 2] - gates.cabin_rise(state, row)
+    loose = (table.model >= 0) & (table.collision_mode != STATIC) & ((table.carrier < 0) | (table.carrier == row))
+    rows = np.flatnonzero(loose & (heights >= gate.opening.low - _SUNK) & (heights <= gate.opening.high))
+    rows = rows[gate.opening.holds(table.position[rows, :2])]
+    fixed = {*state.site.lifts, *(door.row for door in state.site.doors.values())}
+    return np.array([each for each in rows.tolist() if each not in fixed], dtype=np.int64)
+
+
+def _hold(scene: Scene, row: int, load: Ints) -> None:
+    """Make `load` all that the lift carries."""
+    table = scene.state.table
+    before = np.flatnonzero(table.carrier == row)
+    if not np.array_equal(before, load):
+        table.carrier[before], table.carrier[load] = -1, row
+        moved = np.append(before, load)
+        scene.wake(np.append(moved, np.flatnonzero(np.isin(table.carrier, moved))))
+
+
+def _with_cargo(state: State, row: int) -> Ints:
+    carrier = state.table.carrier
+    return np.flatnonzero((carrier == row) | ((carrier >= 0) & (carrier[carrier] == row)))
+
+
+def unseal(scene: Scene, row: int) -> None:
+    state, table = scene.state, scene.state.table
+    load = _with_cargo(state, row)
+    # The sum of a trip's steps is off in its last digits, and users compare heights with elevations.
+    table.position[load, 2] = table.position[load, 2].round(9) + 0.0
+    scene.wake(load)
+    _hold(scene, row, load[:0])
+    actions.fail_off_level(state, load[table.drive[load] != NO_DRIVE])
+    state.site.lifts[row].sealed = False
+    gates.forget_legs(state)
+
+
+def _is_calm(scene: Scene, row: int) -> bool:
+    """Whether all in the cabin is at rest, and nothing is about to roll into it."""
+    gate = gates.gates_of(scene.state).of.get(row)
+    bodies = gates.bodies_at(scene, gate) if gate else []
+    return not any(stop.any() and gate and gate.opening.met_by(body, stop) <= 1 for body, stop in bodies)
+
+
+def _move(scene: Scene, row: int, height: float) -> None:
+    state, lift = scene.state, scene.state.site.lifts[row]
+    joint = [lift.plan.joint]
+    goal = np.array([(height - state.table.position.item(row, 2)) * gates.cabin_lift(state, row)])
+    position, speed = travel.approach(
+        state.joints.of(row)[joint, 0], np.array([lift.speed]), goal, lift.plan.travel, state.settings.timestep
+    )
+    lift.speed = speed.item()
+    travel.move_joints(scene, row, joint, position)
+
+
+def drive(scene: Scene, row: int) -> None:
+    state, lift = scene.state, scene.state.site.lifts[row]
+    if not lift.serving or not travel.drives_itself(scene, row):
+        lift.speed = 0.0
+        return
+    height, goal = gates.cabin_height(state, row), _floor(lift, lift.destination)
+    if lift.sealed:
+        _hold(scene, row, _load(state, row))
+        if lift.offline:
+            _move(scene, row, height)
+        elif lift.speed or _is_calm(scene, row):
+            _move(scene, row, goal.elevation)
+    elif not lift.offline:
+        there = _is_at(lift, goal, height)
+        opening = _doors(state, goal) if there and lift.doors_open else []
+        for name in dict.fromkeys(name for floor in lift.plan.floors for name in _doors(state, floor)):
+            doors.wish(scene, name, name in opening)
+        if not there and _doors_are(state, _nearest(lift, height), DoorState.CLOSED):
+            lift.sealed = True
+            _hold(scene, row, _load(state, row))
+            gates.review(scene, row)
+
+
+def settle(scene: Scene, row: int, height_before: float) -> None:
+    state, lift = scene.state, scene.state.site.lifts[row]
+    by_itself = state.table.role[row] == FIXTURE
+    if by_itself and travel.hold_joints(scene, row):
+        doors.halt_all(state, row)
+    height, goal = gates.cabin_height(state, row), _floor(lift, lift.destination)
+    if lift.sealed and height != height_before:
+        load = _with_cargo(state, row)
+        levels.remember(state, load)
+        state.table.position[load, 2] += height - height_before
+        scene.wake(load)
+    if lift.sealed:
+        if not lift.speed and abs(goal.elevation - height) <= _EXACT:
+            unseal(scene, row)
+    elif lift.serving and not lift.offline and _is_at(lift, goal, height):
+        lift.serving = not _doors_are(state, goal, DoorState.OPEN if lift.doors_open else DoorState.CLOSED)
+    if not by_itself:
+        gates.forget_legs(state)
+    announce(state, row)
+    doors_at_work = not state.site.working_doors.isdisjoint(name for floor in lift.plan.floors for name in floor.doors)
+    if not (doors_at_work or lift.speed or row in scene.bending or (lift.serving and not lift.offline)):
+        state.site.working_lifts.discard(row)
+
+
+def let_go(scene: Scene, row: int) -> None:
+    """Drop the request that is being served, since the user moves the lift's joints."""
+    lift = scene.state.site.lifts[row]
+    if lift.sealed:
+        unseal(scene, row)
+    lift.serving = False
+    scene.state.site.working_lifts.add(row)
