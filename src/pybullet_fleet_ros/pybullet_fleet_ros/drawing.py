@@ -1,6 +1,7 @@
 """Shapes as RViz markers."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from geometry_msgs.msg import Point, Vector3
@@ -8,12 +9,16 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
 from pybullet_fleet_core import Pose, Shape
+from pybullet_fleet_core.geometry import quat_to_matrix
 
 from .conversions import to_pose_message
 
 Color = tuple[float, float, float, float]
 
 _TYPES = {"box": Marker.CUBE, "sphere": Marker.SPHERE, "ellipsoid": Marker.SPHERE, "cylinder": Marker.CYLINDER}
+_TEXT_HEIGHT = 0.5
+_TEXT_CLEARANCE = 0.7
+"""Metres from the top of a robot to the middle of its name, which leaves room for cargo."""
 
 
 def draw(shape: Shape, origin: Pose | None, color: Color, most_triangles: float) -> list[Marker]:
@@ -43,6 +48,22 @@ def draw(shape: Shape, origin: Pose | None, color: Color, most_triangles: float)
     points = [Point(x=x, y=y, z=z) for x, y, z in vertices.tolist()]
     marker.points = [points[index] for index in np.ravel(faces).tolist()]
     return [marker]
+
+
+def label(text: str, shapes: Iterable[Shape], frame: str) -> Marker:
+    """Text that floats above `shapes`, which are posed in `frame`, and follows that frame."""
+    height = max(map(_top, shapes), default=0.0) + _TEXT_CLEARANCE
+    marker = _marker(Marker.TEXT_VIEW_FACING, Pose((0, 0, height)), (0, 0, _TEXT_HEIGHT), (1.0, 1.0, 1.0, 1.0))
+    # RViz takes this for the width of a space.
+    marker.scale.x = _TEXT_HEIGHT / 3
+    marker.text, marker.header.frame_id, marker.frame_locked = text, frame, True
+    return marker
+
+
+def _top(shape: Shape) -> float:
+    up = quat_to_matrix(shape.pose.orientation)[2]
+    reach = np.abs(up) @ shape.size / 2 if shape.mesh is None else np.max(shape.mesh.vertices @ up, initial=0.0)
+    return shape.pose.position[2] + float(reach)
 
 
 def volume(shape: Shape) -> float:

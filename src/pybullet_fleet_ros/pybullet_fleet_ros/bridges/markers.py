@@ -1,84 +1,56 @@
-"""``fleet/markers``: the building, the robots and all other objects, as their collision shapes."""
-
-import math
-import time
-from collections import deque
+"""``fleet/markers`` and ``fleet/floor_markers``: the building, the robots and all else, as their collision shapes."""
 
 from visualization_msgs.msg import Marker, MarkerArray
 
-from pybullet_fleet_core import Agent, Event, SimObject
-
+from .. import qos
 from ..context import Context
-from ..drawing import Color, draw, volume
-from ..outlets import LatchedOutlet
-from ..roster import Fleet
+from ..outlets import Outlet, Throttle
+from ..scene.floors import Floors
+from ..scene.frames import Frames
+from ..scene.picture import Painter, Picture
 from .base import Bridge
-
-_COLORS: dict[str, Color] = {
-    "building": (0.75, 0.75, 0.78, 1.0),
-    "objects": (0.8, 0.6, 0.3, 1.0),
-    "robots": (0.1, 0.5, 0.95, 1.0),
-}
-_BUILDING_ALPHA = 0.6
-"""So that walls, roofs and upper floors do not hide the robots."""
-_ROBOT_TRIANGLES = 200
-"""RViz builds a mesh that follows a frame anew for each picture."""
-_DETAILED_FLEET = 200
-"""In a larger fleet each robot is only its largest shape, since RViz looks up a transform for every marker."""
-_DRAWING_TIME = 0.02
-"""Wall seconds of drawing between two steps. A thousand robots take seconds."""
 
 
 class MarkersBridge(Bridge):
-    """A robot's markers are locked to its frame, so ``/tf`` moves them and nothing is sent while robots drive."""
+    """The markers of whatever moves are locked to frames, so only ``/tf`` is sent while it does.
+
+    Each message on ``fleet/markers`` can therefore be the whole scene. Updates in between would not do: with a depth
+    of 1, they would push the building out of a busy subscriber's queue.
+    """
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._outlet = LatchedOutlet(context.node, MarkerArray, "fleet/markers")
-        self._drawn: dict[SimObject, list[Marker]] = {}
-        self._detailed = True
-        self._drawing: Fleet | None = None
-        self._undrawn: deque[SimObject] = deque()
-        context.sim.on_event("restored", self._on_restore)
-
-    def _on_restore(self, event: Event) -> None:
-        self._drawn = {}
+        self._outlet = Outlet(context.node, MarkerArray, "fleet/markers", qos.LATCHED, notice_joins=True)
+        self._painter, self._frames, self._floors = Painter(context), Frames(context), Floors(context)
+        self._throttle = Throttle()
+        self._watched = False
+        self._sent: Picture | None = None
 
     def update(self, now: float) -> None:
-        fleet = self.context.roster.fleet
-        if self._outlet.due(now, self.context.parameters.marker_rate, fleet) and self._drawing is not fleet:
-            objects, detailed = self.context.sim.objects, len(fleet.group) <= _DETAILED_FLEET
-            if detailed != self._detailed:
-                self._detailed, self._drawn = detailed, {}
-            self._drawn = {item: self._drawn[item] for item in objects if item in self._drawn}
-            self._drawing, self._undrawn = fleet, deque(item for item in objects if item not in self._drawn)
-        if self._drawing is not fleet:
+        outlets = self._outlet, self._floors.outlet
+        self._watched = self._watched or self._outlet.joined or self._floors.outlet.joined
+        # The kept message must not show a later subscriber robots that are gone.
+        outdated = self._sent is not None and self._sent.fleet is not self.context.roster.fleet
+        if not self._watched and not outdated:
             return
-        deadline = time.monotonic() + _DRAWING_TIME
-        while self._undrawn and time.monotonic() < deadline:
-            item = self._undrawn.popleft()
-            self._drawn[item] = self._draw(item, fleet)
-        if not self._undrawn:
-            self._drawing = None
-            self._publish()
+        due = self._throttle.allows(now, self.context.parameters.marker_rate)
+        picture = self._painter.picture(check=due)
+        if picture is None:
+            return
+        if self._watched:
+            self._frames.update(now, picture)
+        if due and self._frames.ready(now):
+            # A volatile subscriber is not given the kept message, so each newcomer causes a fresh one.
+            if self._outlet.joined or self._sent not in (None, picture):
+                self._publish(picture)
+            self._floors.update(now, picture)
+            self._watched = any(outlet.subscribed() for outlet in outlets)
 
-    def _publish(self) -> None:
-        markers = [marker for drawn in self._drawn.values() for marker in drawn]
-        for number, marker in enumerate(markers):
-            marker.id = number
-        self._outlet.publish(MarkerArray(markers=[Marker(action=Marker.DELETEALL), *markers]))
-
-    def _draw(self, item: SimObject, fleet: Fleet) -> list[Marker]:
-        robot = isinstance(item, Agent)
-        group = "robots" if robot else "building" if item.collision_mode == "static" else "objects"
-        frame = fleet.base_frame(item.name) if robot else self.context.parameters.world_frame
-        origin, most_triangles = (None, _ROBOT_TRIANGLES) if robot else (item.pose, math.inf)
-        shapes = item.shapes if self._detailed or not robot else sorted(item.shapes, key=volume)[-1:]
-        markers = []
-        for shape in shapes:
-            red, green, blue, alpha = shape.color or _COLORS[group]
-            alpha = min(alpha, _BUILDING_ALPHA) if group == "building" else alpha
-            markers += draw(shape, origin, (red, green, blue, alpha), most_triangles)
-        for marker in markers:
-            marker.header.frame_id, marker.ns, marker.frame_locked = frame, group, robot
-        return markers
+    def _publish(self, picture: Picture) -> None:
+        markers = [Marker(action=Marker.DELETEALL)]
+        for figure in picture.figures.values():
+            for marker in figure.markers:
+                marker.ns, marker.id = figure.kind, len(markers) - 1
+                markers.append(marker)
+        self._sent = picture
+        self._outlet.publish(MarkerArray(markers=markers))
