@@ -20,6 +20,8 @@
     root_frame: world
     small_fleet: 20
     # robot_endpoints: [robot_1, "forklift_*"]
+    cmd_vel_stamped: false
+    cmd_vel_timeout: 0.5
 
     # The most messages per second of wall time. 0: after every step.
     clock_rate: 1000.0

@@ -6,6 +6,7 @@ from pybullet_fleet_core import Simulation
 
 from .clock import SimClock
 from .endpoints import Endpoints
+from .inventory import Inventory
 from .moves import OpenMoves
 from .pacer import Pacer
 from .parameters import Parameters
@@ -13,16 +14,22 @@ from .roster import Fleet, Roster
 
 
 class Context:
-    """The node, the simulation, and the little that ROS needs to keep about it."""
+    """The node, the simulation, and the little that ROS needs to keep about it.
+
+    Attributes:
+        requests_expected: Whether a client steers robots by their states, so that a request goes stale if it waits.
+    """
 
     def __init__(self, node: Node, sim: Simulation, parameters: Parameters) -> None:
         self.node, self.sim, self.parameters = node, sim, parameters
         self.clock = SimClock(sim)
         self.roster = Roster(sim)
+        self.inventory = Inventory(sim)
         self.endpoints = Endpoints(self.roster, parameters)
         self.moves = OpenMoves(sim)
         self.pacer = Pacer()
         self.pacer.paused = parameters.start_paused
+        self.requests_expected = False
 
     @property
     def version(self) -> tuple[int, Fleet]:

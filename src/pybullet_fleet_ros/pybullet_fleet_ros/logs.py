@@ -29,13 +29,14 @@ def errors_answered(node: Node, answer: Any) -> Iterator[None]:
     try:
         yield
     except FleetError as error:
-        answer.error_code, answer.error_msg = int(error.code), _sendable(str(error))
+        answer.error_code, answer.error_msg = int(error.code), sendable(str(error))
     except Exception as error:
         node.get_logger().error(f"A request failed unexpectedly:\n{traceback.format_exc()}")
-        answer.error_code, answer.error_msg = int(ErrorCode.INTERNAL), _sendable(repr(error))
+        answer.error_code, answer.error_msg = int(ErrorCode.INTERNAL), sendable(repr(error))
 
 
-def _sendable(text: str) -> str:
+def sendable(text: str) -> str:
+    """`text`, fit for a message or the log whatever a client put into it."""
     # A file name can hold bytes that are not UTF-8, and rclpy cannot serialise those.
     text = text.encode(errors="replace").decode()
     return text if len(text) <= _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}..."

@@ -39,6 +39,7 @@ class Outlet:
     def __init__(self, node: Node, kind: type, topic: str, profile: QoSProfile, *, notice_joins: bool = False) -> None:
         # Each event handler adds to the cost of every look for requests. A subscriber warns of a QoS mismatch itself.
         events = PublisherEventCallbacks(matched=self._on_match if notice_joins else None, use_default_callbacks=False)
+        self._node = node
         self._publisher = node.create_publisher(kind, topic, profile, event_callbacks=events)
         self.joined = False
 
@@ -53,6 +54,9 @@ class Outlet:
         """Send a message object, or a serialised message as bytes."""
         self.joined = False
         self._publisher.publish(message)
+
+    def close(self) -> None:
+        self._node.destroy_publisher(self._publisher)
 
 
 class StateOutlet(Outlet):

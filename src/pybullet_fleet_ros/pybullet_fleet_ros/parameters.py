@@ -52,6 +52,8 @@ class Parameters:
     root_frame: str = _at_start("world", "A frame above the world frame, and identical to it. Empty: none.")
     small_fleet: int = _at_start(20, "While there are at most this many robots, each gets endpoints of its own.")
     robot_endpoints: tuple[str, ...] = _live((), "Names or glob patterns of robots that get endpoints in any fleet.")
+    cmd_vel_stamped: bool = _at_start(False, "Whether cmd_vel topics take a TwistStamped rather than a Twist.")
+    cmd_vel_timeout: float = _live(0.5, "Simulated seconds for which a cmd_vel message holds. 0: until the next one.")
     clock_rate: float = _rate(1000.0, "messages on /clock")
     tf_rate: float = _rate(50.0, "messages on /tf")
     pose_rate: float = _rate(50.0, "messages on fleet/poses")

@@ -5,6 +5,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 CLOCK = QoSProfile(depth=10)
 STATE = QoSProfile(depth=100)
 """The depth that tf2's broadcasters use."""
+COMMANDS = QoSProfile(depth=10)
+"""For a topic on which each message replaces the one before."""
 EVENTS = QoSProfile(depth=1000)
 OUTCOMES = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -8,7 +8,7 @@ from .names import ros_names
 
 BASE_LINK = "base_link"
 # A robot of this name would have the fleet's own action as its endpoint.
-_RESERVED = ("fleet",)
+RESERVED = ("fleet",)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,6 @@ class Roster:
             names = group.names
             tokens = {name: known[name] for name in names if name in known}
             newcomers = [name for name in names if name not in known]
-            tokens |= ros_names(newcomers, [*_RESERVED, *tokens.values()], "robot")
+            tokens |= ros_names(newcomers, [*RESERVED, *tokens.values()], "robot")
             self._fleet, self._stale = Fleet(group, {name: tokens[name] for name in names}), False
         return self._fleet

@@ -2,15 +2,18 @@
 
 from .base import Bridge
 from .clock import ClockBridge
+from .cmd_vel import CmdVelBridge
 from .collision_markers import CollisionMarkersBridge
 from .collisions import CollisionsBridge
 from .diagnostics import DiagnosticsBridge
+from .faults import FaultsBridge
 from .joint_states import JointStatesBridge
 from .markers import MarkersBridge
 from .move_action import MoveActionBridge
 from .move_many import MoveManyBridge
 from .pause import PauseBridge
 from .poses import PosesBridge
+from .rmf import RmfBridge
 from .robots import RobotsBridge
 from .snapshots import SnapshotsBridge
 from .spawning import SpawningBridge
@@ -26,6 +29,7 @@ BRIDGES: tuple[type[Bridge], ...] = (
     PosesBridge,
     JointStatesBridge,
     CollisionsBridge,
+    RmfBridge,
     StaticTfBridge,
     MarkersBridge,
     CollisionMarkersBridge,
@@ -33,6 +37,8 @@ BRIDGES: tuple[type[Bridge], ...] = (
     MoveManyBridge,
     RobotsBridge,
     DiagnosticsBridge,
+    CmdVelBridge,
+    FaultsBridge,
     SpawningBridge,
     SnapshotsBridge,
     PauseBridge,

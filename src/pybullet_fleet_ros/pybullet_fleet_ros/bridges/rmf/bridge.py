@@ -1,0 +1,71 @@
+"""Switches Open-RMF's topics on when the simulation has something to put on them."""
+
+from importlib.util import find_spec
+
+from ...context import Context
+from ...inventory import Things
+from ..base import Bridge
+from .part import Part
+from .rota import Beat
+
+_PACKAGES = [f"rmf_{subject}_msgs" for subject in ("building_map", "dispenser", "door", "fleet", "ingestor", "lift")]
+
+
+class RmfBridge(Bridge):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._missing = [package for package in _PACKAGES if find_spec(package) is None]
+        self._warned = False
+        self._beat = Beat(context)
+        self._parts: list[Part] = []
+        self._things = context.inventory.things
+        self._follow(self._things, at_start=True)
+
+    def update(self, now: float) -> None:
+        if self._missing and self._warned:
+            return
+        if (things := self.context.inventory.things) is not self._things:
+            self._things = things
+            self._follow(things, at_start=False)
+        if self._parts:
+            beat = self._beat.read(now)
+            for part in self._parts:
+                part.update(beat)
+
+    def _follow(self, things: Things, *, at_start: bool) -> None:
+        devices = any((things.doors, things.lifts, things.dispensers, things.ingestors, things.readonly_robots))
+        if self._missing:
+            # The built-in robots are slotcars too, and spawning one says nothing about Open-RMF.
+            if devices or (things.slotcars and at_start):
+                self._warned = True
+                self.context.node.get_logger().warning(
+                    "The world has Open-RMF plugins, but their topics are off, because these packages are not "
+                    f"installed: {', '.join(self._missing)}."
+                )
+            return
+        if not self._parts and (devices or things.slotcars):
+            self._parts = _parts(self.context)
+        for part in self._parts:
+            part.follow(things)
+
+
+def _parts(context: Context) -> list[Part]:
+    # These import the message packages.
+    from .building_map import BuildingMapPart
+    from .doors import DoorsPart
+    from .lifts import LiftsPart
+    from .readonly import ReadOnlyPart
+    from .slotcars import SlotcarsPart
+    from .workcells import DISPENSERS, INGESTORS, FleetsPart, WorkcellsPart
+
+    building, fleets = BuildingMapPart(context), FleetsPart(context)
+    return [
+        building,
+        fleets,
+        SlotcarsPart(context),
+        ReadOnlyPart(context, building),
+        DoorsPart(context),
+        LiftsPart(context),
+        WorkcellsPart(context, DISPENSERS, fleets),
+        WorkcellsPart(context, INGESTORS, fleets),
+    ]
