@@ -15,7 +15,7 @@ from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
 from pybullet_fleet_msgs.action import MoveAction
-from pybullet_fleet_msgs.srv import LoadSnapshot, MoveMany, Remove, SaveSnapshot, Spawn
+from pybullet_fleet_msgs.srv import LoadSnapshot, MoveMany, Remove, SaveSnapshot, SetCharge, Spawn
 
 from .. import qos
 from .process import Process
@@ -28,6 +28,7 @@ _SERVICES = {
     "fleet/move_many": MoveMany,
     "fleet/save_snapshot": SaveSnapshot,
     "fleet/load_snapshot": LoadSnapshot,
+    "fleet/set_battery_charge": SetCharge,
     "fleet/pause": Trigger,
     "fleet/resume": Trigger,
     "fleet_node/set_parameters": SetParameters,
