@@ -1,13 +1,12 @@
-"""Run the grid workload on each of our configurations and on pybullet-fleet, in turns, and print the ratios."""
+"""Run the grid workload on each of our configurations and on pybullet-fleet, in turns, and then the airport."""
 
 import argparse
-import json
-import subprocess
 import sys
-from pathlib import Path
 from statistics import median
 
-Runs = dict[str, list[dict[str, float]]]
+from . import rmf
+from .airport import add_worlds_option
+from .rounds import Runs, run_case, spread
 
 CASES = {
     "peer": ["benchmark.peer"],
@@ -33,21 +32,6 @@ RATIOS: list[tuple[str, str, str, str, float | None, float | None]] = [
     ("step with the protective stop: times faster", "step_ms", "peer", "native, stop", None, None),
 ]
 LEAST_RECEIVED = 0.99
-
-
-def run_case(python: str, arguments: list[str], robots: int) -> dict[str, float]:
-    """One fresh process. The result is its last line that is JSON, since PyBullet prints lines of its own."""
-    command = [python, "-m", *arguments, "--robots", str(robots)]
-    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True, check=False)
-    lines = [line for line in done.stdout.splitlines() if line.startswith("{")]
-    if done.returncode or not lines:
-        sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
-    result: dict[str, float] = json.loads(lines[-1])
-    return result
-
-
-def spread(values: list[float], form: str) -> str:
-    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
 
 
 def print_cases(runs: Runs) -> None:
@@ -79,6 +63,7 @@ def main() -> None:
     parser.add_argument("--peer-python", required=True, help="the Python of an environment with pybullet-fleet")
     parser.add_argument("--robots", type=int, default=1000)
     parser.add_argument("--rounds", type=int, default=7)
+    add_worlds_option(parser)
     options = parser.parse_args()
 
     runs: Runs = {case: [] for case in CASES}
@@ -86,11 +71,13 @@ def main() -> None:
         print(f"Round {number + 1} of {options.rounds}", file=sys.stderr)
         for case, arguments in CASES.items():
             python = options.peer_python if case == "peer" else sys.executable
-            runs[case].append(run_case(python, arguments, options.robots))
+            runs[case].append(run_case(python, [*arguments, "--robots", str(options.robots)]))
     print(f"\nThe grid workload with {options.robots} robots: median (least to most) of {options.rounds} rounds\n")
     print_cases(runs)
     print()
     print_ratios(runs, judge=options.robots == 1000)
+    print()
+    rmf.run(options.rmf_worlds, min(options.rounds, rmf.ROUNDS))
 
 
 if __name__ == "__main__":
