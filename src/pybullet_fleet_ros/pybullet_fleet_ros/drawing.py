@@ -16,6 +16,8 @@ from .conversions import to_pose_message
 Color = tuple[float, float, float, float]
 
 _TYPES = {"box": Marker.CUBE, "sphere": Marker.SPHERE, "ellipsoid": Marker.SPHERE, "cylinder": Marker.CYLINDER}
+_TEXT_COLOR = (0.0, 0.0, 0.25, 1.0)
+"""Dark, since floors are light."""
 _TEXT_HEIGHT = 0.5
 _TEXT_CLEARANCE = 0.7
 """Metres from the top of a robot to the middle of its name, which leaves room for cargo."""
@@ -53,7 +55,7 @@ def draw(shape: Shape, origin: Pose | None, color: Color, most_triangles: float)
 def label(text: str, shapes: Iterable[Shape], frame: str) -> Marker:
     """Text that floats above `shapes`, which are posed in `frame`, and follows that frame."""
     height = max(map(_top, shapes), default=0.0) + _TEXT_CLEARANCE
-    marker = _marker(Marker.TEXT_VIEW_FACING, Pose((0, 0, height)), (0, 0, _TEXT_HEIGHT), (1.0, 1.0, 1.0, 1.0))
+    marker = _marker(Marker.TEXT_VIEW_FACING, Pose((0, 0, height)), (0, 0, _TEXT_HEIGHT), _TEXT_COLOR)
     # RViz takes this for the width of a space.
     marker.scale.x = _TEXT_HEIGHT / 3
     marker.text, marker.header.frame_id, marker.frame_locked = text, frame, True

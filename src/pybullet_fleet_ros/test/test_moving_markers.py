@@ -107,6 +107,8 @@ def test_each_floor_has_what_stands_on_it_and_a_rider_changes_floor_with_its_nam
             shows(paused, viewer, sim[name], level)
     robots, count = {robot.name: "L1" for robot in sim.robots}, len(viewer.markers)
     assert viewer.names().keys() == robots.keys()
+    cabin = [marker for marker in viewer.markers.values() if marker.header.frame_id.startswith("fleet/Lift1/")]
+    assert max(marker.color.a for marker in cabin) < 0.5, "the rider can be seen"
 
     sim.step(1200)
     assert rider.pose.position[2] == pytest.approx(16.0, abs=0.01)

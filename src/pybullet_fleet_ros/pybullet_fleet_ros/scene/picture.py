@@ -22,6 +22,8 @@ _COLORS: dict[str, Color] = {
 }
 _BUILDING_ALPHA = 0.6
 """So that walls, roofs and upper floors do not hide the robots."""
+_CABIN_ALPHA = 0.35
+"""A rider is seen through the shaft's walls as well."""
 _MOST_TRIANGLES = {"building": math.inf, "objects": 5000, "robots": 200}
 """Of a mesh that follows a frame, which RViz builds anew for each picture."""
 _DETAILED_FLEET = 200
@@ -83,6 +85,7 @@ class Painter:
         self._figures: dict[SimObject, Figure] = {}
         self._undrawn: deque[SimObject] = deque()
         self._followed: dict[SimObject, str] = {}
+        self._lifts: set[SimObject] = set()
         self._detailed = True
         self._lively = False
         context.sim.on_event("restored", self._on_restore)
@@ -112,9 +115,10 @@ class Painter:
         detailed = len(fleet.group) <= _DETAILED_FLEET
         if detailed != self._detailed:
             self._detailed, self._figures = detailed, {}
+        self._lifts = {lift.body for lift in site.lifts.values()}
         # Giving frames to one object after another would send the building again for each.
         self._lively = self._lively or any(_kind(item) == "objects" for item in strays)
-        self._lively = self._lively or bool(site.doors or site.lifts or site.dispensers or site.readonly_robots)
+        self._lively = self._lively or bool(site.doors or self._lifts or site.dispensers or site.readonly_robots)
         movers = [*strays, *(item for item in objects if self._lively and _kind(item) == "objects")]
 
         followed = {item: self._followed[item] for item in objects if item in self._followed}
@@ -136,10 +140,11 @@ class Painter:
         if kind == "robots" and not self._detailed:
             shapes = sorted(shapes, key=lambda pair: volume(pair[1]))[-1:]
         shape_frames = {index: f"{own}/shape_{index}" for index, _ in shapes} if followed and joints else {}
+        most_alpha = _CABIN_ALPHA if item in self._lifts else _BUILDING_ALPHA if kind == "building" else 1.0
         markers = []
         for index, shape in shapes:
             red, green, blue, alpha = shape.color or _COLORS[kind]
-            color = red, green, blue, min(alpha, _BUILDING_ALPHA) if kind == "building" else alpha
+            color = red, green, blue, min(alpha, most_alpha)
             placed = replace(shape, pose=Pose()) if shape_frames else shape
             for marker in draw(placed, pose, color, _MOST_TRIANGLES[kind] if pose is None else math.inf):
                 marker.header.frame_id, marker.frame_locked = shape_frames.get(index, frame), pose is None
