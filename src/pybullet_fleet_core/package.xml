@@ -21,6 +21,7 @@
   <test_depend>python3-matplotlib</test_depend>
   <test_depend>python3-pybullet-pip</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-yaml</test_depend>
   <test_depend>python3-yourdfpy-pip</test_depend>
   <test_depend>xacro</test_depend>
 

@@ -1,21 +1,15 @@
-// The Python module. It checks the type and size of every array before the kernel sees it.
-#include <pybind11/numpy.h>
-#include <pybind11/pybind11.h>
-
-#include <string>
-
+// The Python module.
+#include "arrays.hpp"
 #include "interrupts.hpp"
+#include "joints.hpp"
 #include "stepper.hpp"
-
-namespace py = pybind11;
 
 namespace fleet {
 namespace {
 
 constexpr int MAX_THREADS = 256;
-constexpr int64_t MAX_ROWS = int64_t{1} << 26;
 
-class Kernel {
+class Kernel : Arrays {
  public:
   Kernel(double timestep, double margin, bool stop, int threads) {
     if (threads < 1 || threads > MAX_THREADS) throw py::value_error("threads is out of range");
@@ -29,12 +23,10 @@ class Kernel {
            const py::dict& statics, const py::handle signals, int64_t tick) {
     const Turn turn(busy_);
     moved_ = false;
-    arrays_.clear();
+    release();
     World& w = world_;
-    const Checked<uint8_t> rows = view<uint8_t, uint8_t>(signals, "signals");
-    if (rows.size > MAX_ROWS) throw py::value_error("there are too many rows");
-    w.rows = static_cast<int>(rows.size);
-    w.signals = const_cast<uint8_t*>(rows.data);
+    w.signals = bind_signals(signals);
+    w.rows = rows();
     w.tick = tick;
     bind_table(table);
     bind_scene(scene);
@@ -61,7 +53,7 @@ class Kernel {
     }
     py::array_t<int64_t> result(static_cast<py::ssize_t>(keys->size()));
     std::copy(keys->begin(), keys->end(), result.mutable_data());
-    arrays_.clear();
+    release();
     return result;
   }
 
@@ -75,33 +67,6 @@ class Kernel {
     ~Turn() { busy = false; }
     bool& busy;
   };
-
-  // An array of Scalar, seen as rows of type Row. It is kept alive until the step is over.
-  template <class Scalar, class Row>
-  Checked<Row> view(py::handle object, const char* name) {
-    if (!object || !py::isinstance<py::array_t<Scalar, py::array::c_style>>(object)) {
-      throw py::type_error(std::string(name) + " is not a contiguous array of the right type");
-    }
-    const auto& array = arrays_.emplace_back(py::reinterpret_borrow<py::array>(object));
-    const size_t bytes = static_cast<size_t>(array.size()) * sizeof(Scalar);
-    if (!array.writeable() || reinterpret_cast<uintptr_t>(array.data()) % alignof(Row) || bytes % sizeof(Row)) {
-      throw py::value_error(std::string(name) + " is read-only, misaligned or of the wrong width");
-    }
-    return {static_cast<const Row*>(array.data()), static_cast<int64_t>(bytes / sizeof(Row))};
-  }
-
-  template <class Scalar, class Row>
-  void whole(Checked<Row>& target, const py::dict& source, const char* name) {
-    target = view<Scalar, Row>(PyDict_GetItemString(source.ptr(), name), name);
-  }
-
-  template <class Scalar, class Row>
-  void column(Row*& target, const py::dict& source, const char* name) {
-    Checked<Row> rows;
-    whole<Scalar>(rows, source, name);
-    if (rows.size < world_.rows) throw py::value_error(std::string(name) + " has too few rows");
-    target = const_cast<Row*>(rows.data);
-  }
 
   void bind_table(const py::dict& table) {
     World& w = world_;
@@ -150,15 +115,8 @@ class Kernel {
     whole<double>(w.chargers, scene, "chargers");
   }
 
-  void bind_parts(Parts& parts, const py::dict& source) {
-    whole<int64_t>(parts.shape, source, "shape");
-    whole<double>(parts.frame, source, "frame");
-    whole<double>(parts.vertices, source, "vertices");
-  }
-
   World world_{};
   Stepper stepper_;
-  std::vector<py::array> arrays_;
   bool busy_ = false, moved_ = false;
 };
 
@@ -170,6 +128,8 @@ PYBIND11_MODULE(_kernel, module) {
       .def(py::init<double, double, bool, int>())
       .def("move", &fleet::Kernel::move)
       .def("collide", &fleet::Kernel::collide);
+  py::class_<fleet::Linkage>(module, "Linkage").def(py::init(&fleet::make_linkage)).def("pose", &fleet::pose_kits);
+  module.def("move_joints", &fleet::move_joints);
   module.def("call_uninterrupted", [](const py::function& work) {
     const fleet::DeferredInterrupt deferred;
     work();

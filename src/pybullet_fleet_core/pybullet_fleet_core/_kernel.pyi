@@ -1,10 +1,36 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 def call_uninterrupted(work: Callable[[], object], /) -> None: ...
+def move_joints(
+    rows: Iterable[int],
+    linkages: dict[int, Linkage],
+    table: dict[str, Any],
+    joints: dict[str, Any],
+    scene: dict[str, Any],
+    parts: dict[str, Any],
+    signals: NDArray[np.uint8],
+    timestep: float,
+    commit: bool,
+    /,
+) -> list[int]: ...
+
+class Linkage:
+    def __init__(
+        self,
+        links: int,
+        joints: NDArray[np.int64],
+        frames: NDArray[np.float64],
+        parts: dict[str, Any],
+        part_links: NDArray[np.int64],
+        /,
+    ) -> None: ...
+    def pose(
+        self, positions: NDArray[np.float64], frames: NDArray[np.float64], bounds: NDArray[np.float64], /
+    ) -> None: ...
 
 class Kernel:
     def __init__(self, timestep: float, margin: float, stop: bool, threads: int) -> None: ...

@@ -82,6 +82,14 @@ def wait(sim, condition, limit=3000):
     raise AssertionError(f"Not so after {limit} steps")
 
 
+def slotcar(sim, name="car", pose=Pose(), **parameters):  # noqa: B008
+    """0.7 m long, 0.4 m wide and 0.2 m high, with its nose 0.3 m ahead of its origin, which is on the floor."""
+    model = urdf(("-0.05 0 0.1", '<box size="0.7 0.4 0.2"/>'), name="slotcar")
+    drive = {"nominal_drive_speed": 1.0, "nominal_drive_acceleration": 1.0, "max_drive_acceleration": 2.0}
+    turning = {"nominal_turn_speed": 1.0, "nominal_turn_acceleration": 2.0}
+    return sim.site.add_slotcar(name, model, pose, **{**drive, **turning, **parameters})
+
+
 def send(car, *points):
     """Request a path from where a slotcar is, through waypoints or their arguments, under a new task id."""
     path = [point if isinstance(point, Waypoint) else Waypoint(*point) for point in points]
@@ -123,6 +131,14 @@ def events_of(sim, kind):
     seen = []
     sim.on_event(kind, seen.append)
     return seen
+
+
+def leaves(node):
+    """Each place in a snapshot's document, as its container and key."""
+    for key, value in node.items() if isinstance(node, dict) else enumerate(node):
+        yield node, key
+        if isinstance(value, dict | list) and key != "names":
+            yield from leaves(value)
 
 
 def write_walls(path, *walls):

@@ -6,10 +6,12 @@ import threading
 import numpy as np
 import pytest
 from scenes import at, go, random_scene, robot
+from site_scene import meddle, random_site
 
 from pybullet_fleet_core import Simulation
+from pybullet_fleet_core._kernel import move_joints
 
-KERNEL_ERRORS = (IndexError, TypeError, ValueError)
+KERNEL_ERRORS = (LookupError, TypeError, ValueError)
 FLOATS = [np.nan, np.inf, -np.inf, 1e308, -1e308, 1e-308, 0.0, -1.0]
 WHOLES = [-1, 0, 1, 5, 99, 2**31 - 1, -(2**31), 2**63 - 1, -(2**63)]
 
@@ -17,16 +19,24 @@ WHOLES = [-1, 0, 1, 5, 99, 2**31 - 1, -(2**31), 2**63 - 1, -(2**63)]
 def tables_of(sim):
     backend = sim._engine.backend
     scene = backend.scene
-    return backend, [
-        vars(item) for item in (backend.state.table, backend.state.waypoints, scene, scene.parts, scene.statics)
-    ]
+    tables = backend.state.table, backend.state.waypoints, scene, scene.parts, scene.statics, backend.state.joints
+    return backend, [vars(item) for item in tables]
 
 
-def corrupt_and_step(seed, response, rounds):
+def busy_site(seed, **settings):
+    sim = random_site(seed, **settings)
+    for _ in range(100):
+        meddle(sim)
+        sim.step()
+    return sim
+
+
+def corrupt_and_step(scene, seed, response, rounds):
     random, refused = np.random.default_rng(seed), 0
-    sim = random_scene(seed, collision_response=response)
+    sim = scene(seed, collision_response=response)
     sim.step(5)
     backend, tables = tables_of(sim)
+    jointed = np.flatnonzero(backend.state.joints.count).tolist()
     for _ in range(rounds):
         copies = [
             {name: item.copy() for name, item in table.items() if isinstance(item, np.ndarray)} for table in tables
@@ -41,8 +51,10 @@ def corrupt_and_step(seed, response, rounds):
             else:
                 table[name] = [item[: len(item) // 2], item[::-1], item.copy().view(np.uint8)][random.integers(3)]
         try:
-            for _ in range(2):
-                backend._kernel.move(*copies, backend.signals, 0)
+            for commit in (False, True):
+                joints = jointed, backend._linkages, copies[0], copies[5], copies[2], copies[3]
+                move_joints(*joints, backend.signals, sim.timestep, commit)
+                backend._kernel.move(*copies[:5], backend.signals, 0)
                 backend._kernel.collide()
         except KERNEL_ERRORS:
             refused += 1
@@ -50,14 +62,15 @@ def corrupt_and_step(seed, response, rounds):
 
 
 @pytest.mark.parametrize("response", ["stop", "report"])
-def test_corrupt_arrays_give_an_exception_or_a_step(response):
-    corrupt_and_step(0, response, 300)
+@pytest.mark.parametrize("scene", [random_scene, busy_site])
+def test_corrupt_arrays_give_an_exception_or_a_step(scene, response):
+    corrupt_and_step(scene, 0, response, 300)
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("seed", range(1, 11))
 def test_corrupt_arrays_at_length(seed):
-    corrupt_and_step(seed, ("stop", "report")[seed % 2], 3000)
+    corrupt_and_step(busy_site if seed > 6 else random_scene, seed, ("stop", "report")[seed % 2], 3000)
 
 
 def test_calls_out_of_order_or_from_two_threads_are_refused():

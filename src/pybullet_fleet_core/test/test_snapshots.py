@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import ARM, at, events_of, go, random_scene, robot, run, write_walls
+from scenes import ARM, at, events_of, go, leaves, random_scene, robot, run, write_walls
 
 from pybullet_fleet_core import ErrorCode, FleetError, Simulation
 from pybullet_fleet_core._state.packing import pack, unpack
@@ -172,13 +172,6 @@ def test_a_damaged_snapshot_is_refused_and_the_simulation_is_untouched(saved):
     with pytest.raises(FleetError, match="bytes"):
         sim.restore("a/path")
     assert sim.state_hash() == before
-
-
-def leaves(node):
-    for key, value in node.items() if isinstance(node, dict) else enumerate(node):
-        yield node, key
-        if isinstance(value, dict | list) and key != "names":
-            yield from leaves(value)
 
 
 def test_nonsense_under_a_right_checksum_is_refused_or_runs(saved):

@@ -31,3 +31,8 @@ STATIONARY = 0.01
 """To Open-RMF, a robot whose speed and yaw rate are below this stands."""
 CHARGER_REACH, CHARGER_HEIGHT = 0.3, 0.5
 """How far a robot at a charger may be from it, seen from above and vertically."""
+
+
+def joint_speed(limit: float) -> float:
+    """A joint whose file gives no velocity limit moves at 1 rad/s or 1 m/s."""
+    return limit if 0 < limit < float("inf") else 1.0

@@ -11,9 +11,7 @@ from .._state.state import State
 from .._state.table import STATIC, Ints
 from .._state.timers import Timers
 from ..geometry import Floats, quat_to_yaw
-from . import joints
-from .constants import HELD
-from .parts import compile_model
+from .parts import Parts, compile_model
 from .scene import Scene
 
 
@@ -25,7 +23,7 @@ class SimBackend(ABC):
     def __init__(self, state: State, threads: int) -> None:
         self.state = state
         self.threads = threads
-        self.scene = Scene(state)
+        self.scene = Scene(state, self.pose_kits)
         self.signals: NDArray[np.uint8] = np.zeros(0, dtype=np.uint8)
         """For each row, the bits that its drive signalled in the last step."""
 
@@ -38,18 +36,16 @@ class SimBackend(ABC):
 
     def advance(self, timers: Timers) -> tuple[int, Ints]:
         """Compute one step. Returns how many rows signalled, and the sorted `pair_keys` of all that touched."""
-        scene = self.scene
         self.refresh(timers)
-        bends = None
-        if scene.bending:
-            bends = joints.propose(scene)
+        if bending := bool(self.scene.bending):
+            self.propose_joints()
             timers.lap("joints")
         signalled = self.step_physics()
         timers.lap("motion")
         touching = self.detect_collisions()
         timers.lap("collisions")
-        if bends:
-            joints.commit(scene, bends, self.signals & HELD != 0)
+        if bending:
+            self.commit_joints()
             timers.lap("joints")
         return signalled, touching
 
@@ -65,6 +61,22 @@ class SimBackend(ABC):
         if (table.collision_mode[rows] == STATIC).any():
             self.state.static_version += 1
         self.scene.wake(rows)
+
+    @staticmethod
+    @abstractmethod
+    def pose_kits(model: Model, joint_positions: Floats) -> tuple[Parts, Floats]:
+        """A kit and its bounds for each row of positions.
+
+        It must give just what `commit_joints` leaves, to the bit, or a restored run would not continue exactly.
+        """
+
+    @abstractmethod
+    def propose_joints(self) -> None:
+        """Move each joint toward its target at its velocity limit, and tell the scene how that sweeps the parts."""
+
+    @abstractmethod
+    def commit_joints(self) -> None:
+        """Make the proposed positions true, except on the rows that the protective stop held."""
 
     @abstractmethod
     def step_physics(self) -> int:

@@ -1,6 +1,6 @@
 """The collision geometry of a state, laid out for the backends. It is derived, so no snapshot holds it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,14 +10,16 @@ from .._state.ragged import spread
 from .._state.state import State
 from .._state.table import FLAT, STATIC, Flags, Ints
 from ..geometry import Floats
-from .constants import CHARGER_HEIGHT, CHARGER_REACH
 from .parts import Parts, compile_model, pose_model
 from .tree import build_tree
 
 # The columns of `Scene.kit_bounds`, after the centre and the half extents of the kit's box.
 REACH, ROOM, FLEX = 6, 7, 8
 
-_at_rest: WeakKeyDictionary[Model, tuple[Parts, Floats]] = WeakKeyDictionary()
+Poser = Callable[[Model, Floats], tuple[Parts, Floats]]
+"""See `SimBackend.pose_kits`."""
+
+_at_rest: WeakKeyDictionary[Model, dict[Poser, tuple[Parts, Floats]]] = WeakKeyDictionary()
 
 
 def by_model(state: State, rows: Ints) -> Iterator[tuple[int, Ints]]:
@@ -33,32 +35,27 @@ def joint_positions(state: State, rows: Ints) -> Floats:
     return state.joints.data[:, 0].take(state.joints.indices(rows)).reshape(len(rows), -1)
 
 
-def _resting_kit(model: Model) -> tuple[Parts, Floats]:
-    if model not in _at_rest:
-        parts = pose_model(model, False, np.zeros((1, len(model.movable_joints))))
-        _at_rest[model] = parts, _kit_bounds(parts, 1)
-    return _at_rest[model]
+def numpy_kits(model: Model, joint_positions: Floats) -> tuple[Parts, Floats]:
+    parts = pose_model(model, False, joint_positions)
+    return parts, kit_bounds(parts, len(joint_positions))
+
+
+def _resting_kit(model: Model, pose_kits: Poser) -> tuple[Parts, Floats]:
+    kits = _at_rest.setdefault(model, {})
+    if pose_kits not in kits:
+        kits[pose_kits] = pose_kits(model, np.zeros((1, len(model.movable_joints))))
+    return kits[pose_kits]
 
 
 def heights_of(model: Model) -> tuple[float, float]:
     """How far the lowest and the highest point of a model at rest are above its origin."""
     if not len(compile_model(model, False)[0].shape):
         return 0.0, 0.0
-    _, _, centre, _, _, half = _resting_kit(model)[1][0, :6].tolist()
+    _, _, centre, _, _, half = _resting_kit(model, numpy_kits)[1][0, :6].tolist()
     return centre - half, centre + half
 
 
-def near_chargers(chargers: Floats, positions: Floats) -> Flags:
-    """Whether each position is at one of `chargers`, which are sorted by x."""
-    first, last = (chargers[:, 0].searchsorted(positions[:, 0] + side) for side in (-CHARGER_REACH, CHARGER_REACH))
-    charger, position = spread(first, last - first)
-    x, y, z = (chargers[charger] - positions[position]).T
-    near = np.zeros(len(positions), dtype=np.bool_)
-    near[position[(np.hypot(x, y) < CHARGER_REACH) & (np.abs(z) <= CHARGER_HEIGHT)]] = True
-    return near
-
-
-def _kit_bounds(parts: Parts, kits: int) -> Floats:
+def kit_bounds(parts: Parts, kits: int) -> Floats:
     boxes = parts.bounds().reshape(kits, -1, 6)
     low, high = boxes[..., :3].min(axis=1), boxes[..., 3:].max(axis=1)
     reach = np.linalg.norm(np.maximum(-low, high)[:, :2], axis=1)
@@ -73,8 +70,8 @@ class Scene:
     any of them leave zero; then each has its own.
     """
 
-    def __init__(self, state: State) -> None:
-        self.state = state
+    def __init__(self, state: State, pose_kits: Poser) -> None:
+        self.state, self._pose_kits = state, pose_kits
         self.kit: Ints = np.zeros(0, dtype=np.int64)
         """For each row its kit, or -1 for one that is static, disabled, vacant or without shapes."""
         self.kit_range: Ints = np.zeros((0, 2), dtype=np.int64)
@@ -141,10 +138,9 @@ class Scene:
             if not (size := len(compile_model(model, False)[0].shape)):
                 continue
             if key in self._own_kits:
-                parts = pose_model(model, False, joint_positions(state, rows))
-                kits = _kit_bounds(parts, len(rows))
+                parts, kits = self._pose_kits(model, joint_positions(state, rows))
             else:
-                parts, kits = _resting_kit(model)
+                parts, kits = _resting_kit(model, self._pose_kits)
             self.kit[rows] = len(counts) + np.arange(len(kits))
             tables.append(parts)
             bounds.append(kits)
@@ -157,10 +153,10 @@ class Scene:
         """Where in `parts` the kits of `rows` are, and for each part the index into `rows`."""
         return spread(*self.kit_range[self.kit[rows]].T)
 
-    def set_kits(self, rows: Ints, parts: Parts) -> None:
+    def set_kits(self, rows: Ints, parts: Parts, bounds: Floats) -> None:
         """Replace the kits of `rows`, which have their own and are of one model."""
         self.parts.frame[self.part_rows(rows)[0]] = parts.frame
-        self.kit_bounds[self.kit[rows]] = _kit_bounds(parts, len(rows))
+        self.kit_bounds[self.kit[rows]] = bounds
         self.awake[rows] = True
 
     def joints_changed(self, row: int, moved: bool) -> None:
@@ -173,4 +169,4 @@ class Scene:
         else:
             self.bending.add(row)
             if moved and self.kit[row] >= 0:
-                self.set_kits(rows, pose_model(state.model_of(row), False, joint_positions(state, rows)))
+                self.set_kits(rows, *self._pose_kits(state.model_of(row), joint_positions(state, rows)))

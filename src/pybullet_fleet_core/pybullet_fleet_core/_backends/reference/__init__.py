@@ -4,9 +4,10 @@ import numpy as np
 
 from ..._state.state import State, pair_keys, pair_rows
 from ..._state.table import FIXTURE, IDLE, Ints
+from ..constants import HELD
 from ..interface import SimBackend
-from ..scene import FLEX
-from . import motion, stop
+from ..scene import FLEX, numpy_kits
+from . import joints, motion, stop
 from .arrays import norm
 from .battery import update_batteries
 from .bodies import Bodies, swept_boxes
@@ -23,6 +24,15 @@ class NumpyBackend(SimBackend):
         super().__init__(state, threads)
         self._touching: Ints = np.zeros(0, dtype=np.int64)
         self._bodies = Bodies.standing(state, self._touching)
+        self._bends: list[joints.Bend] = []
+
+    pose_kits = staticmethod(numpy_kits)
+
+    def propose_joints(self) -> None:
+        self._bends = joints.propose(self.scene)
+
+    def commit_joints(self) -> None:
+        joints.commit(self.scene, self._bends, self.signals & HELD != 0)
 
     def step_physics(self) -> int:
         state, scene, table = self.state, self.scene, self.state.table

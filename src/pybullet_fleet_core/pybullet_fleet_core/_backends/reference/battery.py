@@ -2,9 +2,22 @@
 
 import numpy as np
 
-from ..constants import STATIONARY
-from ..scene import Scene, near_chargers
+from ..._state.ragged import spread
+from ..._state.table import Flags
+from ...geometry import Floats
+from ..constants import CHARGER_HEIGHT, CHARGER_REACH, STATIONARY
+from ..scene import Scene
 from .arrays import norm
+
+
+def _near_chargers(chargers: Floats, positions: Floats) -> Flags:
+    """Whether each position is at one of `chargers`, which are sorted by x."""
+    first, last = (chargers[:, 0].searchsorted(positions[:, 0] + side) for side in (-CHARGER_REACH, CHARGER_REACH))
+    charger, position = spread(first, last - first)
+    x, y, z = (chargers[charger] - positions[position]).T
+    near = np.zeros(len(positions), dtype=np.bool_)
+    near[position[(np.hypot(x, y) < CHARGER_REACH) & (np.abs(z) <= CHARGER_HEIGHT)]] = True
+    return near
 
 
 def update_batteries(scene: Scene) -> None:
@@ -16,5 +29,5 @@ def update_batteries(scene: Scene) -> None:
     accel, spin_up = np.minimum(np.abs(now - before).T / dt, [table.slotcar[rows, 2], angular_accel])
     used = (power + (resistance + mass * accel) * speed + inertia * spin_up * rate) * dt / energy
     gained = charge_rate * dt * (now < STATIONARY).all(axis=1)
-    change = np.where(near_chargers(scene.chargers, table.position[rows]), gained, -used)
+    change = np.where(_near_chargers(scene.chargers, table.position[rows]), gained, -used)
     table.charge[rows], table.last_speeds[rows] = np.clip(table.charge[rows] + change, 0.0, 1.0), now

@@ -9,8 +9,8 @@ from ..._state.state import State
 from ..._state.table import DIFFERENTIAL, FOLLOW_PATH, FOLLOW_TWIST, IDLE, SLOTCAR, Flags, Ints
 from ...geometry import Floats, quat_from_rotvec, quat_multiply
 from ..constants import ALIGNED, ARRIVED, CREEP, GAVE_UP, HALTED, REACHED, SLOTCAR_REACHED
-from ..trapezoid import braking_distance, braking_for, progress
 from .arrays import Batch, dot, norm, turned, unit
+from .trapezoid import braking_distance, braking_for, progress
 from .zones import intruders
 
 

@@ -22,7 +22,6 @@ from ..constants import (
     TIE,
 )
 from ..scene import REACH, ROOM, Scene
-from ..trapezoid import braking_distance
 from . import motion
 from .arrays import norm, turned, unit
 from .bodies import Bodies, swept_boxes
@@ -30,6 +29,7 @@ from .broad_phase import overlapping
 from .collider import first_obstacle, first_touch, least_of_each
 from .motion import Plan
 from .roles import heeds
+from .trapezoid import braking_distance
 
 
 class _Limit:

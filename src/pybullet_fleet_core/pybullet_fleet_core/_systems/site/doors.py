@@ -1,21 +1,10 @@
 """Doors: each leaf follows its own trapezoid, and none closes on anything."""
 
-import numpy as np
-
 from ..._backends.scene import Scene
 from ..._state.site import DoorRecord, DoorState
 from ..._state.state import State
 from ..._state.table import FIXTURE
-from ...geometry import Floats
 from . import gates, travel
-
-
-def _ends(door: DoorRecord, opening: bool) -> Floats:
-    return np.array([leaf.open if opening else leaf.closed for leaf in door.plan.leaves])
-
-
-def _joints(door: DoorRecord) -> list[int]:
-    return [leaf.joint for leaf in door.plan.leaves]
 
 
 def _is_done(state: State, door: DoorRecord) -> bool:
@@ -53,21 +42,20 @@ def drive(scene: Scene, name: str) -> None:
     if door.jammed or not travel.drives_itself(scene, door.row):
         halt(door)
         return
-    positions, speeds, opening = state.joints.of(door.row)[_joints(door), 0], np.array(door.speeds), door.wants_open
-    closed, wide = _ends(door, False), _ends(door, True)
-    if not opening and gates.door_state(state, door) != DoorState.CLOSED:
+    reopening = False
+    if not door.wants_open and gates.door_state(state, door) != DoorState.CLOSED:
         # Opening again lets a robot in the doorway go on. It would hit one that is behind the leaves.
-        opening, in_swing = _obstruction(scene, name)
-        if in_swing and not opening:
+        reopening, in_swing = _obstruction(scene, name)
+        if in_swing and not reopening:
             halt(door)
             return
-        if opening:
-            speeds[speeds * (wide - closed) < 0] = 0.0
-    after, speeds = travel.approach(
-        positions, speeds, wide if opening else closed, door.plan.travel, state.settings.timestep
-    )
-    door.speeds = speeds.tolist()
-    travel.move_joints(scene, door.row, _joints(door), after)
+    for index, leaf in enumerate(door.plan.leaves):
+        position, speed = state.joints.of(door.row).item(leaf.joint, 0), door.speeds[index]
+        if reopening and speed * (leaf.open - leaf.closed) < 0:
+            speed = 0.0
+        goal = leaf.open if door.wants_open or reopening else leaf.closed
+        position, door.speeds[index] = travel.approach(position, speed, goal, door.plan.travel, state.settings.timestep)
+        travel.move_joint(scene, door.row, leaf.joint, position)
 
 
 def settle(scene: Scene, name: str) -> None:

@@ -114,22 +114,23 @@ def unseal(scene: Scene, row: int) -> None:
     gates.forget_legs(state)
 
 
-def _is_calm(scene: Scene, row: int) -> bool:
-    """Whether all in the cabin is at rest, and nothing is about to roll into it."""
-    gate = gates.gates_of(scene.state).of.get(row)
-    bodies = gates.bodies_at(scene, gate) if gate else []
-    return not any(stop.any() and gate and gate.opening.met_by(body, stop) <= 1 for body, stop in bodies)
+def _may_seal(scene: Scene, row: int, floor: Floor) -> bool:
+    """The doors are closed. Where there are none, nothing is on the cabin's edge or too fast to stop short of it."""
+    state, gate = scene.state, gates.gates_of(scene.state).of.get(row)
+    if _doors(state, floor) or gate is None:
+        return _doors_are(state, floor, DoorState.CLOSED)
+    return all(
+        gate.opening.met_by(body, stop) > 1 or gate.opening.holds(np.vstack([body.points, body.points + stop])).all()
+        for body, stop in gates.bodies_at(scene, gate)
+    )
 
 
 def _move(scene: Scene, row: int, height: float) -> None:
     state, lift = scene.state, scene.state.site.lifts[row]
-    joint = [lift.plan.joint]
-    goal = np.array([(height - state.table.position.item(row, 2)) * gates.cabin_lift(state, row)])
-    position, speed = travel.approach(
-        state.joints.of(row)[joint, 0], np.array([lift.speed]), goal, lift.plan.travel, state.settings.timestep
-    )
-    lift.speed = speed.item()
-    travel.move_joints(scene, row, joint, position)
+    goal = (height - state.table.position.item(row, 2)) * gates.cabin_lift(state, row)
+    position = state.joints.of(row).item(lift.plan.joint, 0)
+    position, lift.speed = travel.approach(position, lift.speed, goal, lift.plan.travel, state.settings.timestep)
+    travel.move_joint(scene, row, lift.plan.joint, position)
 
 
 def drive(scene: Scene, row: int) -> None:
@@ -139,17 +140,17 @@ def drive(scene: Scene, row: int) -> None:
         return
     height, goal = gates.cabin_height(state, row), _floor(lift, lift.destination)
     if lift.sealed:
-        _hold(scene, row, _load(state, row))
+        _hold(scene, row, load := _load(state, row))
         if lift.offline:
             _move(scene, row, height)
-        elif lift.speed or _is_calm(scene, row):
+        elif lift.speed or not state.table.velocity[load].any():
             _move(scene, row, goal.elevation)
     elif not lift.offline:
         there = _is_at(lift, goal, height)
         opening = _doors(state, goal) if there and lift.doors_open else []
         for name in dict.fromkeys(name for floor in lift.plan.floors for name in _doors(state, floor)):
             doors.wish(scene, name, name in opening)
-        if not there and _doors_are(state, _nearest(lift, height), DoorState.CLOSED):
+        if not there and _may_seal(scene, row, _nearest(lift, height)):
             lift.sealed = True
             _hold(scene, row, _load(state, row))
             gates.review(scene, row)
@@ -166,10 +167,9 @@ def settle(scene: Scene, row: int, height_before: float) -> None:
         levels.remember(state, load)
         state.table.position[load, 2] += height - height_before
         scene.wake(load)
-    if lift.sealed:
-        if not lift.speed and abs(goal.elevation - height) <= _EXACT:
-            unseal(scene, row)
-    elif lift.serving and not lift.offline and _is_at(lift, goal, height):
+    if lift.sealed and not lift.speed and abs(goal.elevation - height) <= _EXACT:
+        unseal(scene, row)
+    if lift.serving and not lift.offline and _is_at(lift, goal, height):
         lift.serving = not _doors_are(state, goal, DoorState.OPEN if lift.doors_open else DoorState.CLOSED)
     if not by_itself:
         gates.forget_legs(state)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..._backends.constants import ALIGNED, ARRIVED, SLOTCAR_REACHED, STATIONARY
-from ..._backends.scene import Scene, near_chargers
+from ..._backends.constants import ALIGNED, ARRIVED, CHARGER_HEIGHT, CHARGER_REACH, SLOTCAR_REACHED, STATIONARY
+from ..._backends.scene import Scene
 from ..._state.records import ActionStatus
 from ..._state.site import Orders, SlotcarMode, Waypoint
 from ..._state.state import State
@@ -139,6 +139,12 @@ def take_back_if_idle(state: State, row: int) -> None:
         _go_on(state, row)
 
 
+def _is_at_charger(scene: Scene, row: int) -> bool:
+    chargers = scene.state.site.charger_points() if scene.stale else scene.chargers
+    x, y, z = (chargers - scene.state.table.position[row]).T
+    return bool((np.abs(z[np.hypot(x, y) < CHARGER_REACH]) <= CHARGER_HEIGHT).any())
+
+
 def mode_of(scene: Scene, row: int) -> SlotcarMode:
     """Open-RMF reads IDLE and CHARGING as done, so a robot with anything left to do shows neither."""
     state, table = scene.state, scene.state.table
@@ -150,8 +156,6 @@ def mode_of(scene: Scene, row: int) -> SlotcarMode:
     if orders.unfinished and (table.blocker[row] >= 0 or table.stalled[row] or row in state.site.overridden):
         return SlotcarMode.WAITING
     resting = not orders.unfinished and _stands(state, row, STATIONARY)
-    if resting and state.site.chargers:
-        chargers = state.site.charger_points() if scene.stale else scene.chargers
-        if near_chargers(chargers, table.position[row : row + 1])[0]:
-            return SlotcarMode.CHARGING
+    if resting and _is_at_charger(scene, row):
+        return SlotcarMode.CHARGING
     return SlotcarMode.DOCKING if orders.docking else SlotcarMode.IDLE if resting else SlotcarMode.MOVING

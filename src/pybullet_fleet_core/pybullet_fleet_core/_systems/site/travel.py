@@ -1,23 +1,29 @@
 """Joints that a door or a lift moves itself."""
 
-import numpy as np
+import math
 
 from ..._backends.scene import Scene
-from ..._backends.trapezoid import braking_for, progress
 from ..._models.equipment import Travel
 from ..._models.kinematics import follow_mimics
 from ..._state.table import FIXTURE, STATIC
-from ...geometry import Floats
 
 
-def approach(positions: Floats, speeds: Floats, goals: Floats, travel: Travel, dt: float) -> tuple[Floats, Floats]:
-    """The positions and signed speeds after one step toward `goals`. What moves away from its goal brakes first."""
-    sign = np.sign(np.where(speeds != 0, speeds, goals - positions))
-    left, pace = np.maximum(sign * (goals - positions), 0.0), np.abs(speeds)
-    accel = braking_for(pace, left, np.float64(travel.accel), np.float64(travel.brake))  # type: ignore[arg-type]
-    pace, stride = progress(pace, np.float64(travel.speed), left, accel, dt)  # type: ignore[arg-type]
-    positions = positions + sign * stride
-    return np.where((pace == 0) & (np.abs(goals - positions) < 1e-9), goals, positions), sign * pace + 0.0
+def approach(position: float, speed: float, goal: float, travel: Travel, dt: float) -> tuple[float, float]:
+    """The position and the signed speed after one step toward `goal`. What moves away from its goal brakes first.
+
+    This is a drive's profile, in plain floats: for one or two joints NumPy takes twenty times as long.
+    """
+    sign = math.copysign(1.0, speed or goal - position)
+    left, pace = max(sign * (goal - position), 0.0), abs(speed)
+    accel = min(max(pace * pace / max(2 * left, 1e-200), travel.accel), travel.brake)
+    change = accel * dt
+    stoppable = math.sqrt(change * change / 4 + 2 * accel * max(left - pace * dt / 2, 0.0)) - change / 2
+    after = max(min(stoppable, travel.speed, pace + change), pace - change)
+    if after > change * 1e-9:
+        return position + sign * (pace + after) / 2 * dt, sign * after
+    position += sign * min(max(left, pace * pace / (2 * accel)), pace * dt / 2)
+    # From rest, a stretch that is too short to gain any speed on would otherwise never be covered.
+    return goal if abs(goal - position) <= max(1e-9, 2e-9 * change * dt) else position, 0.0
 
 
 def drives_itself(scene: Scene, row: int) -> bool:
@@ -34,12 +40,13 @@ def take_joints(scene: Scene, row: int) -> None:
         hold_joints(scene, row)
 
 
-def move_joints(scene: Scene, row: int, joints: list[int], positions: Floats) -> None:
-    """Have joints get to `positions` in this step."""
-    model, own = scene.state.model_of(row), scene.state.joints.of(row)
-    if (own[joints, 0] != positions).any():
-        own[joints, 1] = positions
-        if any(joint.mimic for joint in model.movable_joints):
+def move_joint(scene: Scene, row: int, joint: int, position: float) -> None:
+    """Have a joint get to `position` in this step."""
+    own = scene.state.joints.of(row)
+    if own.item(joint, 0) != position:
+        own[joint, 1] = position
+        model = scene.state.model_of(row)
+        if any(other.mimic for other in model.movable_joints):
             own[:, 1] = follow_mimics(model, own[None, :, 1])[0]
         scene.joints_changed(row, moved=False)
 
@@ -47,7 +54,7 @@ def move_joints(scene: Scene, row: int, joints: list[int], positions: Floats) ->
 def hold_joints(scene: Scene, row: int) -> bool:
     """Give up what the joints have not reached, and tell whether there was any such."""
     own = scene.state.joints.of(row)
-    short = bool((own[:, 0] != own[:, 1]).any())
-    own[:, 1] = own[:, 0]
+    if short := any(position != target for position, target in own.tolist()):
+        own[:, 1] = own[:, 0]
     scene.bending.discard(row)
     return short

@@ -1,8 +1,8 @@
-"""The speed profile of all that moves under limits: drives, the leaves of doors and the cabins of lifts."""
+"""The speed profile of a drive, for driving and for turning."""
 
 import numpy as np
 
-from ..geometry import Floats
+from ...geometry import Floats
 
 
 def braking_distance(speed: Floats, accel: Floats) -> Floats:

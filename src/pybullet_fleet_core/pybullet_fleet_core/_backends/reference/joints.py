@@ -1,17 +1,15 @@
-"""Kinematic joints. All backends share this: its cost grows with the models in motion, not with their instances."""
+"""Kinematic joints, for all the instances of a model at once."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from .._models.kinematics import follow_mimics
-from .._state.table import FIXTURE, Flags, Ints
-from ..geometry import Floats, quat_conjugate, quat_multiply, quat_to_rotvec
-from .parts import CENTRE, HALF, ROTATION, SLIDE, SPIN, Parts, pose_model
-from .scene import FLEX, Scene, by_model
-
-DEFAULT_SPEED = 1.0
-"""In rad/s or m/s, for a joint whose file gives no velocity limit."""
+from ..._models.kinematics import follow_mimics
+from ..._state.table import FIXTURE, Flags, Ints
+from ...geometry import Floats, quat_conjugate, quat_multiply, quat_to_rotvec
+from ..constants import joint_speed
+from ..parts import CENTRE, HALF, ROTATION, SLIDE, SPIN, Parts, pose_model
+from ..scene import FLEX, Scene, by_model, kit_bounds
 
 
 @dataclass(frozen=True)
@@ -25,13 +23,11 @@ class Bend:
 
 
 def propose(scene: Scene) -> list[Bend]:
-    """Move each joint toward its target at its velocity limit, and tell the scene how that sweeps the parts."""
     state, bends = scene.state, []
     for key, rows in by_model(state, np.array(sorted(scene.bending))):
         model = state.models[key]
         now, target = state.joints.data[state.joints.indices(rows)].T.reshape(2, len(rows), -1)
-        speeds = [joint.velocity if 0 < joint.velocity < np.inf else DEFAULT_SPEED for joint in model.movable_joints]
-        stride = np.array(speeds) * state.settings.timestep
+        stride = np.array([joint_speed(joint.velocity) for joint in model.movable_joints]) * state.settings.timestep
         # A door or a lift has its own limits, and sets the targets anew in each step.
         within_reach = (np.abs(target - now) <= stride * (1 + 1e-9)) | (state.table.role[rows, None] == FIXTURE)
         positions = follow_mimics(model, np.where(within_reach, target, now + np.sign(target - now) * stride))
@@ -51,7 +47,6 @@ def propose(scene: Scene) -> list[Bend]:
 
 
 def commit(scene: Scene, bends: list[Bend], held: Flags) -> None:
-    """Make the proposed positions true, except on the rows that the protective stop held."""
     joints = scene.state.joints
     for bend in bends:
         free, solid = ~held[bend.rows], scene.kit[bend.rows] >= 0
@@ -62,4 +57,4 @@ def commit(scene: Scene, bends: list[Bend], held: Flags) -> None:
             at, owner = scene.part_rows(bend.rows[solid])
             stays = ~free[solid][owner]
             bend.parts.frame[stays, : HALF.stop] = scene.parts.frame[at[stays], : HALF.stop]
-            scene.set_kits(bend.rows[solid], bend.parts)
+            scene.set_kits(bend.rows[solid], bend.parts, kit_bounds(bend.parts, int(solid.sum())))

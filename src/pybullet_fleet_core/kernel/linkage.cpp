@@ -1,0 +1,135 @@
+#include "linkage.hpp"
+
+#include "convex.hpp"
+
+namespace fleet {
+namespace {
+
+Vec vector_of(Quat q) { return {q.x, q.y, q.z}; }
+
+// Grouped so that a rotation times its inverse has a vector of exactly zero: a link that does not turn has no spin.
+Quat operator*(Quat a, Quat b) {
+  const Vec v = (vector_of(b) * a.w + vector_of(a) * b.w) + cross(vector_of(a), vector_of(b));
+  return {v.x, v.y, v.z, a.w * b.w - dot(vector_of(a), vector_of(b))};
+}
+
+Vec rotvec_between(Quat from, Quat to) {
+  const Quat turn = to * Quat{-from.x, -from.y, -from.z, from.w};
+  const double sine = norm(vector_of(turn));
+  if (sine == 0) return {};
+  return vector_of(turn) * (std::copysign(2 * std::atan2(sine, std::abs(turn.w)), turn.w) / sine);
+}
+
+Box box_of(const Convex& shape) {
+  const Vec low{shape.support({-1, 0, 0}).x, shape.support({0, -1, 0}).y, shape.support({0, 0, -1}).z};
+  const Vec high{shape.support({1, 0, 0}).x, shape.support({0, 1, 0}).y, shape.support({0, 0, 1}).z};
+  return grown({low, high}, shape.rounding());
+}
+
+template <class T>
+std::vector<T> copy_of(Checked<T> items) {
+  return {items.data, items.data + items.size};
+}
+
+}  // namespace
+
+Linkage::Linkage(int64_t links, Checked<JointLinks> joints, Checked<JointFrame> frames, const Parts& parts,
+                 Checked<int64_t> part_links)
+    : links_(static_cast<size_t>(links)),
+      joints_(copy_of(joints)),
+      joint_frames_(copy_of(frames)),
+      shapes_(copy_of(parts.shape)),
+      frames_(copy_of(parts.frame)),
+      vertices_(copy_of(parts.vertices)),
+      part_links_(copy_of(part_links)) {
+  bool sound = links >= 0 && joints.size == frames.size;
+  sound &= parts.shape.size == parts.frame.size && parts.shape.size == part_links.size;
+  for (size_t index = 0; index < joints_.size(); ++index) {
+    if (joints_[index].kind != FIXED) movable_.push_back(index);
+  }
+  for (const JointLinks& joint : joints_) {
+    sound &= joint.parent < links && joint.child >= 0 && joint.child < links && joint.leader < movable();
+  }
+  for (const int64_t link : part_links_) sound &= link >= 0 && link < links;
+  for (const PartShape& shape : shapes_) {
+    if (shape.kind == HULL) parts.vertices.range(shape.first, shape.count);
+  }
+  if (!sound) throw std::out_of_range("a model's joints or parts do not fit its links");
+}
+
+void Linkage::advance(const JointState* joints, double timestep, bool at_once, double* positions) const {
+  for (size_t column = 0; column < movable_.size(); ++column) {
+    const auto [position, target] = joints[column];
+    const double stride = joint_frames_[movable_[column]].speed * timestep;
+    const bool within_reach = at_once || std::abs(target - position) <= stride * (1 + 1e-9);
+    positions[column] = within_reach ? target : position + std::copysign(stride, target - position);
+  }
+  for (size_t column = 0; column < movable_.size(); ++column) {
+    const JointFrame& frame = joint_frames_[movable_[column]];
+    const int64_t leader = joints_[movable_[column]].leader;
+    if (leader >= 0) positions[column] = positions[leader] * frame.multiplier + frame.offset;
+  }
+}
+
+// How far each link is displaced from its pose at zero.
+std::vector<Linkage::Displacement> Linkage::displacements(const double* positions) const {
+  std::vector<Displacement> links(links_);
+  for (size_t index = 0; index < joints_.size(); ++index) {
+    const JointLinks& joint = joints_[index];
+    const JointFrame& frame = joint_frames_[index];
+    Displacement own;
+    if (joint.kind == SLIDER) {
+      own.shift = frame.axis * *positions++;
+    } else if (joint.kind != FIXED) {
+      const double half = *positions++ / 2;
+      const Vec v = frame.axis * std::sin(half);
+      own.turn = {v.x, v.y, v.z, std::cos(half)};
+      own.shift = frame.origin - matrix(own.turn) * frame.origin;
+    }
+    if (joint.parent >= 0) {
+      const Displacement& parent = links[joint.parent];
+      own = {parent.shift + matrix(parent.turn) * own.shift, parent.turn * own.turn};
+    }
+    links[joint.child] = own;
+  }
+  return links;
+}
+
+PartFrame Linkage::part_at(size_t part, const std::vector<Displacement>& links) const {
+  const Displacement& link = links[part_links_[part]];
+  const PartFrame& rest = frames_[part];
+  return {link.shift + matrix(link.turn) * rest.centre, link.turn * rest.rotation, rest.half, {}, {}};
+}
+
+void Linkage::pose(const double* positions, PartFrame* frames, KitBounds& bounds) const {
+  const std::vector<Displacement> links = displacements(positions);
+  Vec low{INF, INF, INF}, high = -low;
+  for (size_t part = 0; part < shapes_.size(); ++part) {
+    const PartFrame& frame = frames[part] = part_at(part, links);
+    Convex shape{shapes_[part].kind, frame.half, frame.centre, matrix(frame.rotation), {}};
+    if (shape.kind == HULL) {
+      shape.vertices = vertices_.data() + shapes_[part].first;
+      shape.count = shapes_[part].count;
+    }
+    const Box box = box_of(shape);
+    low = min(low, box.low);
+    high = max(high, box.high);
+  }
+  const Vec nearest = min(-low, high);
+  const double reach = norm_xy(max(-low, high)), inner = std::max(std::min(nearest.x, nearest.y), 0.0);
+  bounds = {(low + high) * 0.5, (high - low) * 0.5, reach, reach - inner, 0};
+}
+
+void Linkage::sweep(const double* positions, PartFrame* frames, KitBounds& bounds) const {
+  const std::vector<Displacement> links = displacements(positions);
+  bounds.flex = 0;
+  for (size_t part = 0; part < shapes_.size(); ++part) {
+    const PartFrame after = part_at(part, links);
+    PartFrame& frame = frames[part];
+    frame.slide = after.centre - frame.centre;
+    frame.spin = rotvec_between(frame.rotation, after.rotation);
+    bounds.flex = std::max(bounds.flex, norm(frame.slide) + norm(frame.spin) * norm(frame.half));
+  }
+}
+
+}  // namespace fleet
