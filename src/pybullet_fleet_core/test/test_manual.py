@@ -4,10 +4,20 @@ from pathlib import Path
 import pytest
 
 
-def test_the_examples_of_the_python_page_run_in_order(capsys):
-    page = Path(__file__).resolve().parents[3] / "docs" / "python.md"
+def run_examples(name):
+    """In order, and each with what those before it have defined."""
+    page, names = Path(__file__).resolve().parents[3] / "docs" / name, {}
     if not page.exists():
         pytest.skip("the tests are not in a checkout of the repository")
     examples = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-    exec(compile("\n".join(examples), str(page), "exec"), {})
+    exec(compile("\n".join(examples), str(page), "exec"), names)
+    return names
+
+
+def test_the_examples_of_the_python_page_run(capsys):
+    run_examples("python.md")
     assert "motion" in capsys.readouterr().out
+
+
+def test_the_example_of_the_open_rmf_page_runs_without_a_collision():
+    assert run_examples("open-rmf.md")["sim"].collision_count == 0

@@ -130,3 +130,15 @@ def test_a_read_only_robot_takes_velocities_alone_and_stops_slotcars():
     watched.set_velocity(1.0, 0.0, timeout=3)
     wait(sim, lambda: car.finished)
     assert watched.body.pose.position == pytest.approx((3, 3, 0.1))
+
+
+def test_a_read_only_robot_that_is_made_static_stands_at_once():
+    sim = Simulation()
+    watched = sim.site.add_readonly_robot("buggy", CART, at(0, 0))
+    watched.set_velocity(1.0, 1.0, timeout=None)
+    sim.step(10)
+    watched.body.collision_mode, pose = "static", watched.body.pose
+    sim.step(10)
+    assert watched.body.pose == pose
+    with pytest.raises(UnsupportedError, match="static"):
+        watched.set_velocity(1.0, 0.0)

@@ -94,6 +94,7 @@ def drive_at(state: State, rows: Ints, twists: object, timeout: float | None) ->
     table = state.table
     values = checks.array("velocities", twists, (len(rows), 4))
     ticks = state.ticks(checks.timeout("timeout", timeout))
+    _refuse(state, rows, table.collision_mode[rows] == STATIC, "is static, so it does not move")
     _refuse(state, rows, (table.drive[rows] == DIFFERENTIAL) & (values[:, 1] != 0), "cannot move sideways")
     _refuse(state, rows, table.grounded[rows] & (values[:, 2] != 0), "is a ground robot and cannot move up or down")
     for row in sorted(state.queues.keys() & rows.tolist()) if state.queues else ():
@@ -140,11 +141,12 @@ def set_collision_mode(engine: Engine, row: int, name: str) -> None:
     state = engine.state
     mode, rows = COLLISION_MODES.index(checks.choice("collision_mode", name, COLLISION_MODES)), np.array([row])
     if mode == STATIC:
-        _refuse(state, rows, state.table.drive[rows] != NO_DRIVE, "is a robot, so it cannot be static")
+        _refuse(state, rows, state.is_robot(rows), "is a robot, so it cannot be static")
     engine.backend.load_model(state.model_of(row), static=mode == STATIC)
     if mode == STATIC:
         joints = state.joints.of(row)
         joints[:, 1] = joints[:, 0]
-        state.table.carrier[row] = -1
+        state.table.carrier[row], state.table.control[row] = -1, IDLE
+        state.table.velocity[row] = state.table.yaw_rate[row] = 0.0
     state.set_collision_mode(rows, mode)
     site.displaced(state, rows)

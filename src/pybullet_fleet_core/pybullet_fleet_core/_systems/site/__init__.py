@@ -58,7 +58,7 @@ def wake_lifts(state: State, door: str) -> None:
 def hand_over(scene: Scene, row: int) -> None:
     """Let the user move an object's joints. A door or a lift only reports them, until its next request."""
     state, site = scene.state, scene.state.site
-    names = [name for name, door in site.doors.items() if door.row == row]
+    names = [name for name, door in site.doors.items() if door.row == row] if state.table.zone_exempt[row] else []
     if names or row in site.lifts:
         state.table.role[row] = PLAIN
         scene.wake(row)
