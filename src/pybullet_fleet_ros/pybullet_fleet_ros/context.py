@@ -14,11 +14,7 @@ from .roster import Fleet, Roster
 
 
 class Context:
-    """The node, the simulation, and the little that ROS needs to keep about it.
-
-    Attributes:
-        requests_expected: Whether a client steers robots by their states, so that a request goes stale if it waits.
-    """
+    """The node, the simulation, and the little that ROS needs to keep about it."""
 
     def __init__(self, node: Node, sim: Simulation, parameters: Parameters) -> None:
         self.node, self.sim, self.parameters = node, sim, parameters
@@ -29,7 +25,6 @@ class Context:
         self.moves = OpenMoves(sim)
         self.pacer = Pacer()
         self.pacer.paused = parameters.start_paused
-        self.requests_expected = False
 
     @property
     def version(self) -> tuple[int, Fleet]:

@@ -16,6 +16,8 @@ from .outlets import Throttle
 
 _COMPLAINTS = 0.2
 """The most log lines per wall second for one topic and error code. A sender may repeat itself for ever."""
+_BATCH = 100
+"""The most messages that are drained at once, so that a flood cannot stop time."""
 
 
 class Inlet:
@@ -35,6 +37,16 @@ class Inlet:
             if self._throttles[error.code].allows(time.monotonic(), _COMPLAINTS):
                 topic = self._subscription.topic_name
                 self._node.get_logger().warning(sendable(f"Dropped a message on {topic}: {error}"))
+
+    def drain(self) -> None:
+        """Handle what has arrived now, instead of at the node's next look for requests, which costs far more."""
+        subscription = self._subscription
+        for _ in range(_BATCH):
+            with subscription.handle:
+                taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+            if taken is None:
+                return
+            self._receive(taken[0])
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)

@@ -1,21 +1,23 @@
 """Which slotcars, doors, lifts, workcells and read-only robots there are."""
 
-from dataclasses import dataclass
+from functools import cached_property
 
 from pybullet_fleet_core import Event, Simulation
-from pybullet_fleet_core.site import Door, Lift, ReadOnlyRobot, Slotcar, Workcell
+from pybullet_fleet_core.site import Site, Slotcar
 
 
-@dataclass(frozen=True, eq=False)
 class Things:
     """The site at one time, by name. A spawn, a removal or a restore gives a new object, so `is` tells a change."""
 
-    slotcars: dict[str, Slotcar]
-    doors: dict[str, Door]
-    lifts: dict[str, Lift]
-    dispensers: dict[str, Workcell]
-    ingestors: dict[str, Workcell]
-    readonly_robots: dict[str, ReadOnlyRobot]
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self.doors, self.lifts, self.readonly_robots = site.doors, site.lifts, site.readonly_robots
+        self.dispensers, self.ingestors = site.dispensers, site.ingestors
+
+    @cached_property
+    def slotcars(self) -> dict[str, Slotcar]:
+        """Listed on first use, as a fleet of thousands that nobody asks about should not slow each spawn."""
+        return self._site.slotcars
 
 
 class Inventory:
@@ -34,8 +36,5 @@ class Inventory:
     @property
     def things(self) -> Things:
         if self._things is None:
-            site = self._site
-            self._things = Things(
-                site.slotcars, site.doors, site.lifts, site.dispensers, site.ingestors, site.readonly_robots
-            )
+            self._things = Things(self._site)
         return self._things

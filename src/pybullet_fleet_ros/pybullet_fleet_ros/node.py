@@ -19,7 +19,7 @@ from .parameters import Parameters, declare_parameters
 # All in seconds of wall time.
 _SHORTEST_POLL, _LONGEST_POLL = 0.002, 0.02
 """How often requests are looked for when steps leave no time to wait for them. A look costs as much as several steps,
-so it is frequent only when a request is likely: just after one, or while a bridge expects them."""
+so it is frequent only just after a request, when the next one is likely."""
 _BURST = 0.02
 """How long a flood of requests may hold up a step, unless steps take longer themselves."""
 _LONGEST_WAIT = 0.02
@@ -95,8 +95,7 @@ class FleetNode:
         if wait - busy > 0 or now >= self._next_poll:
             self._dispatcher.serve(min(wait - busy, _LONGEST_WAIT), max(busy, _BURST))
             now = time.monotonic()
-            quiet = 0.0 if self.context.requests_expected else now - self._dispatcher.worked_at
-            self._next_poll = now + min(max(quiet, _SHORTEST_POLL), _LONGEST_POLL)
+            self._next_poll = now + min(max(now - self._dispatcher.worked_at, _SHORTEST_POLL), _LONGEST_POLL)
 
     def close(self) -> None:
         """End the open moves, send what is left to send, and destroy the node."""

@@ -40,6 +40,7 @@ def run_until(fleet, condition):
 def test_nothing_is_computed_for_topics_without_subscribers():
     rates = {f"{name}_rate": 0 for name in ("clock", "tf", "pose", "joint_state", "marker", "diagnostics")}
     work = {"publish", "fill", "positions", "collisions", "named", "shapes", "fixed_links", "joint_positions"}
+    work |= {"slotcars", "level"}
     # With use_sim_time taken at its word, the node would subscribe to its own clock.
     with embedded(real_time_factor=0, collision_response="report", use_sim_time=True, **rates) as fleet:
 
@@ -51,8 +52,11 @@ def test_nothing_is_computed_for_topics_without_subscribers():
 
         robots = fleet.sim.spawn("diff_robot", [Pose(), Pose()])
         robots[0].add_action(MoveAction([Pose((FAR, 0, 0))]))
-        assert work_during(50) == set()
+        # The first slotcars switch Open-RMF's topics on.
+        assert work_during(50) <= {"slotcars"}
         assert fleet.sim.collision_count == 1
+        fleet.sim.spawn("diff_robot", [Pose((0, 5, 0))])
+        assert work_during(50) == set()
 
         poses = []
         fleet.node.create_subscription(FleetPoses, "fleet/poses", poses.append, 1, raw=True)

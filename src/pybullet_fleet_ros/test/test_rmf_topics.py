@@ -461,7 +461,9 @@ def test_without_a_timeout_one_message_keeps_it_going_and_the_prediction_follows
     steer("cart/cmd_vel", 0.5)
     assert predicted(rmf.first(RobotState, "cart", lambda state: state.location.x > 3.2))[:2] == [(8, 40), (12, 41)]
     assert predicted(rmf.first(RobotState, "cart", lambda state: state.location.x > 7.2))[0] == (12, 41)
-    rmf.pause()
+    rmf.send(building_map())
+    rmf.settle()
+    assert predicted(rmf.first(RobotState, "cart", since=rmf.pause()))
     ok(rmf.client.call("fleet/load_snapshot", name="start"))
     assert predicted(rmf.first(RobotState, "cart", since=rmf.pause())) == [(4, 40), (8, 40), (12, 41)]
 

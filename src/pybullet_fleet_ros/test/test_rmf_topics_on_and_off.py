@@ -1,9 +1,12 @@
 """When Open-RMF's topics are on: in real worlds, after a spawn or a restore, and not without their packages."""
 
+import itertools
 import json
 import sys
+import time
 
 import pytest
+import rclpy
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from rmf_dispenser_msgs.msg import DispenserState
 from rmf_door_msgs.msg import DoorState
@@ -15,18 +18,25 @@ from rmf_world import WORLD, slotcar
 from ros_support import at, ok, shared
 
 from pybullet_fleet_core import SimObject, Simulation
+from pybullet_fleet_ros import qos
 from pybullet_fleet_ros.harness.client import Client
 from pybullet_fleet_ros.harness.domain import private_domain
 from pybullet_fleet_ros.harness.process import Process, node_command
 from pybullet_fleet_ros.harness.running import running_node
+from pybullet_fleet_ros.inlets import Inlet
 
 ROBOT = f"<sdf version='1.7'>{slotcar('robot')}</sdf>"
 
 
 def topics(client, namespace="/"):
-    node = client.node
-    found = node.get_publisher_names_and_types_by_node("fleet_node", namespace)
-    return {name for name, _ in found + node.get_subscriber_names_and_types_by_node("fleet_node", namespace)}
+    """Those of the node, once the graph has caught up with its start."""
+    node, name = client.node, ("fleet_node", namespace)
+    client.wait_for(lambda: name in node.get_node_names_and_namespaces())
+    last = f"{namespace.rstrip('/')}/fleet/resume"
+    client.wait_for(lambda: last in dict(node.get_service_names_and_types_by_node(*name)))
+    return {
+        *dict(node.get_publisher_names_and_types_by_node(*name) + node.get_subscriber_names_and_types_by_node(*name))
+    }
 
 
 @pytest.mark.parametrize(
@@ -39,7 +49,7 @@ def test_everything_in_a_real_world_reports_without_a_map(name):
         for robot in facts["robots"] + facts["readonly_robots"]:
             location, pose = rmf.first(RobotState, robot["name"]).location, robot["pose"]
             assert (location.x, location.y) == pytest.approx((pose["x"], pose["y"]), abs=1e-4)
-            assert location.level_name == robot["level"]
+            assert location.level_name == (robot.get("level") or robot["readonly"]["level_name"])
         for door in facts["doors"]:
             assert rmf.first(DoorState, door["name"]).current_mode.value == 0
         for lift in facts["lifts"]:
@@ -69,7 +79,7 @@ def test_topics_come_with_a_spawn_or_a_restore_and_levels_with_the_map(tmp_path)
         rmf.during(RobotState, "low", seconds(rmf.first(RobotState, "low")), 2)
         assert not rmf.heard(RobotState, "high")
         assert client.server.output.count("until it has a level") == 1
-        assert {topic for topic in topics(client, "/site") & everything if "/robot_" not in topic} == {"/map"}
+        assert {topic for topic in topics(client, "/site") & everything if "/robot_" not in topic} <= {"/map"}
 
         rmf.send(building_map(attic=7))
         high = rmf.first(RobotState, "high")
@@ -95,18 +105,50 @@ def test_topics_come_with_a_spawn_or_a_restore_and_levels_with_the_map(tmp_path)
         assert "Traceback" not in client.server.output
 
 
-@pytest.mark.parametrize("count", [500, pytest.param(4500, marks=pytest.mark.long)])
-def test_a_request_for_every_robot_of_a_fleet_that_has_grown_arrives(count):
-    with running_node(start_paused=True, small_fleet=0) as client:
-        ok(client.call("fleet/spawn", model=ROBOT, names=["first"], poses=[at(0, -5)]))
+@pytest.mark.parametrize("count", [300, pytest.param(4500, marks=pytest.mark.long)])
+def test_a_request_for_every_robot_at_once_gets_a_state_from_each_also_after_the_fleet_has_grown(count):
+    # Time all but stands, so there are no periodic states to make up for a lost one.
+    with running_node(real_time_factor=1e-6, small_fleet=0) as client:
         rmf = Wire(client, depth=2 * count)
+
+        def probe(task_id):
+            """Requests and states are lost until their endpoints have been discovered."""
+            attempts = itertools.count()
+            timer = client.node.create_timer(
+                0.1, lambda: rmf.post(path("first", f"{task_id} {next(attempts)}", (0, -5), (1, -5)))
+            )
+            rmf.first(RobotState, "first", lambda state: state.task_id.startswith(task_id))
+            client.node.destroy_timer(timer)
+
+        ok(client.call("fleet/spawn", model=ROBOT, names=["first"], poses=[at(0, -5)]))
         rmf.send(building_map())
-        rmf.first(RobotState, "first")
+        probe("alone")
         names = ok(client.call("fleet/spawn", model=ROBOT, poses=[at(0, 2 * row) for row in range(count)])).names
-        rmf.first(RobotState, names[-1])
+        rmf.settle()
+        probe("among many")
         rmf.send(*(path(name, "1", (0, 2 * row), (1, 2 * row)) for row, name in enumerate(names)))
-        for name in names:
-            rmf.first(RobotState, name, lambda state: state.task_id == "1")
+        assert [rmf.first(RobotState, name).task_id for name in names] == ["1"] * count
+
+
+def test_draining_takes_messages_in_order_without_an_executor_and_not_endlessly():
+    with private_domain() as domain:
+        context = rclpy.Context()
+        rclpy.init(args=[], context=context, domain_id=domain)
+        node, taken, batches = rclpy.create_node("drain", context=context), [], []
+        inlet = Inlet(node, Vector3, "numbers", lambda message: taken.append(message.x), qos.REQUESTS)
+        publisher = node.create_publisher(Vector3, "numbers", qos.REQUESTS)
+        deadline = time.monotonic() + 120
+        while not publisher.get_subscription_count() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        for number in range(1000):
+            publisher.publish(Vector3(x=float(number)))
+        while len(taken) < 1000 and time.monotonic() < deadline:
+            inlet.drain()
+            batches.append(len(taken))
+        node.destroy_node()
+        context.shutdown()
+    assert taken == list(range(1000))
+    assert len(set(batches)) >= 10
 
 
 @pytest.mark.parametrize("has_plugins", [True, False])

@@ -36,7 +36,7 @@ class RmfBridge(Bridge):
         devices = any((things.doors, things.lifts, things.dispensers, things.ingestors, things.readonly_robots))
         if self._missing:
             # The built-in robots are slotcars too, and spawning one says nothing about Open-RMF.
-            if devices or (things.slotcars and at_start):
+            if devices or (at_start and things.slotcars):
                 self._warned = True
                 self.context.node.get_logger().warning(
                     "The world has Open-RMF plugins, but their topics are off, because these packages are not "

@@ -19,7 +19,7 @@ class BuildingMapPart(Part):
     """Keeps the latest map.
 
     Attributes:
-        graphs: The navigation graphs of each level, or None before the first map. A new map gives a new object.
+        graphs: The navigation graphs of each level, or None before the first map. A change gives a new object.
     """
 
     def __init__(self, context: Context) -> None:
@@ -50,7 +50,10 @@ class BuildingMapPart(Part):
                 raise InvalidValueError(f"A level needs a name and a finite elevation, got {name!r} at {elevation}.")
         graphs = {level.name: [_lanes(graph) for graph in level.nav_graphs] for level in building.levels}
         self._add_levels(levels)
-        self._levels, self.graphs = levels, graphs
+        self._levels = levels
+        # A map server that starts again must not make the predictions start again.
+        if graphs != self.graphs:
+            self.graphs = graphs
 
     def _add_levels(self, levels: dict[str, float]) -> None:
         for name, elevation in levels.items():

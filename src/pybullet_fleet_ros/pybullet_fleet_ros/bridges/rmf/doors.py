@@ -40,6 +40,7 @@ class DoorsPart(Part):
         self._changed += event.names
 
     def update(self, beat: int) -> None:
+        self._requests.drain()
         due, doors = self._rota.due(beat), self.context.inventory.things.doors
         if self._changed:
             # Robots wait for a door to be open, and for nothing else about it.

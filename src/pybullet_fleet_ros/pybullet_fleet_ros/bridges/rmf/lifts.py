@@ -59,6 +59,7 @@ class LiftsPart(Part):
         self._changed += self._rota.names
 
     def update(self, beat: int) -> None:
+        self._requests.drain()
         due, lifts = self._rota.due(beat), self.context.inventory.things.lifts
         if self._changed:
             due, self._changed = [name for name in dict.fromkeys(self._changed + due) if name in lifts], []

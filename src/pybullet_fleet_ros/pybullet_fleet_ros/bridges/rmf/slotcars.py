@@ -26,10 +26,12 @@ class SlotcarsPart(Part):
         node = context.node
         self._states = Sender(node, RobotState, "/robot_state")
         self._requests = [
-            Receiver(node, PathRequest, "/robot_path_requests", self._on_path),
             Receiver(node, PauseRequest, "/robot_pause_requests", self._on_pause),
             Receiver(node, ModeRequest, "/robot_mode_requests", self._on_mode),
+            Receiver(node, PathRequest, "/robot_path_requests", self._on_path),
         ]
+        self._open = False
+        self._slotcars: dict[str, Slotcar] = {}
         self._rota = Rota(_PERIOD)
         self._urgent: list[str] = []
         self._reports: dict[str, RobotReport] = {}
@@ -38,13 +40,21 @@ class SlotcarsPart(Part):
         context.sim.on_event("path_finished", self._on_finish)
 
     def follow(self, things: Things) -> None:
-        slotcars = things.slotcars
-        self._rota.names = list(slotcars)
-        self._reports = {name: report for name, report in self._reports.items() if name in slotcars}
-        self._off_level = {name for name in self._off_level if name in slotcars}
-        self._states.fit(len(slotcars))
-        for receiver in self._requests:
-            receiver.fit(len(slotcars))
+        self._open = self._open or bool(things.slotcars)
+        if self._open:
+            # All robots, since those are counted already.
+            count = len(self.context.roster.fleet.group)
+            self._states.fit(count)
+            for receiver in self._requests:
+                receiver.fit(count)
+
+    def _listed(self) -> dict[str, Slotcar]:
+        slotcars = self.context.inventory.things.slotcars
+        if slotcars is not self._slotcars:
+            self._slotcars, self._rota.names = slotcars, list(slotcars)
+            self._reports = {name: report for name, report in self._reports.items() if name in slotcars}
+            self._off_level = {name for name in self._off_level if name in slotcars}
+        return slotcars
 
     def _slotcar(self, name: str) -> Slotcar:
         return addressee("robot", name, self.context.inventory.things.slotcars)
@@ -76,13 +86,16 @@ class SlotcarsPart(Part):
         self._urgent += event.names
 
     def update(self, beat: int) -> None:
-        # A path starts at the last reported position, and is refused once the robot is 1 m from there.
-        self.context.requests_expected = heard = self._states.subscribed()
-        if not heard:
+        if not self._states.subscribed():
             self._rota.skip(beat)
             self._urgent.clear()
             return
-        due, slotcars = self._rota.due(beat), self.context.inventory.things.slotcars
+        # A path starts at the last reported position, and is refused once the robot is 1 m from there. At a high
+        # real-time factor it gets that far between two of the node's looks for requests.
+        for receiver in self._requests:
+            receiver.drain()
+        slotcars = self._listed()
+        due = self._rota.due(beat)
         if self._urgent:
             due, self._urgent = [name for name in dict.fromkeys(self._urgent + due) if name in slotcars], []
         for name in due:

@@ -55,3 +55,7 @@ class Receiver:
             if self._inlet:
                 self._inlet.close()
             self._inlet = Inlet(self._node, self._kind, self._topic, self._handle, profile)
+
+    def drain(self) -> None:
+        if self._inlet:
+            self._inlet.drain()

@@ -38,15 +38,11 @@ INGESTORS = Kind("ingestor", lambda things: things.ingestors, IngestorRequest, I
 
 
 class FleetsPart(Part):
-    """Listens to the fleet adapters.
-
-    Attributes:
-        robots: The names of each fleet's robots, as it last gave them.
-    """
+    """Listens to the fleet adapters."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.robots: dict[str, list[str]] = {}
+        self._robots: dict[str, list[str]] = {}
         self._inlet: Inlet | None = None
 
     def follow(self, things: Things) -> None:
@@ -54,7 +50,14 @@ class FleetsPart(Part):
             self._inlet = Inlet(self.context.node, FleetState, "/fleet_states", self._on_state, qos.STATE)
 
     def _on_state(self, fleet: FleetState) -> None:
-        self.robots[fleet.name] = [robot.name for robot in fleet.robots]
+        self._robots[fleet.name] = [robot.name for robot in fleet.robots]
+
+    def robots(self, fleet: str) -> list[str]:
+        """The names that a fleet last gave."""
+        # A failure is final, so it must not come from a state that is still in the queue.
+        if self._inlet:
+            self._inlet.drain()
+        return self._robots.get(fleet, [])
 
 
 class WorkcellsPart(Part):
@@ -75,7 +78,7 @@ class WorkcellsPart(Part):
         kind, guid, stamp = self._kind, request.request_guid, self.context.clock.stamp
         cell = addressee(kind.name, request.target_guid, kind.cells(self.context.inventory.things))
         repeat = cell.outcome(guid) is not None
-        succeeded = cell.request(guid, self._fleets.robots.get(request.transporter_type, ()))
+        succeeded = cell.request(guid, self._fleets.robots(request.transporter_type))
         if succeeded is None:
             return
         statuses = [kind.result.SUCCESS if succeeded else kind.result.FAILED]
@@ -91,7 +94,7 @@ class WorkcellsPart(Part):
     def _explain(self, cell: Workcell, request: Any) -> None:
         """A result has no room for a reason."""
         fleet = request.transporter_type
-        if any(name in self.context.sim for name in self._fleets.robots.get(fleet, ())):
+        if any(name in self.context.sim for name in self._fleets.robots(fleet)):
             reason = "there is no item to hand over"
         else:
             reason = f"/fleet_states has named no robot of this simulation for the fleet {fleet!r}"
