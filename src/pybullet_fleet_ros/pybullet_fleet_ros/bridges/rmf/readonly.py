@@ -4,9 +4,9 @@ import cmath
 import time
 from dataclasses import dataclass, field
 
-from rmf_fleet_msgs.msg import Location, RobotMode, RobotState
+from rmf_fleet_msgs.msg import RobotState
 
-from pybullet_fleet_core import Event, Pose
+from pybullet_fleet_core import Event
 from pybullet_fleet_core.site import ReadOnlyRobot, ReadOnlySettings
 
 from ...context import Context
@@ -15,6 +15,7 @@ from ...outlets import Throttle
 from .building_map import BuildingMapPart
 from .part import Part
 from .prediction import Lanes, Predictor
+from .robot_state import ReadOnlyReport
 from .rota import Rota
 from .topics import Sender
 
@@ -27,6 +28,7 @@ class _Reporter:
     robot: ReadOnlyRobot
     settings: ReadOnlySettings
     rota: Rota
+    report: ReadOnlyReport
     throttle: Throttle = field(default_factory=Throttle)
     graphs: dict[str, list[Lanes]] | None = None
     """Those that `predictor` was made from."""
@@ -49,9 +51,10 @@ class ReadOnlyPart(Part):
         self._states.fit(len(things.readonly_robots))
         known, self._reporters = self._reporters, {}
         for name, robot in things.readonly_robots.items():
-            reporter = known.get(name)
-            if reporter is None or reporter.settings != robot.settings:
-                reporter = _Reporter(robot, robot.settings, Rota(1 / robot.settings.update_rate, [name]))
+            reporter, settings = known.get(name), robot.settings
+            if reporter is None or reporter.settings != settings:
+                rota = Rota(1 / settings.update_rate, [name])
+                reporter = _Reporter(robot, settings, rota, ReadOnlyReport(name, settings.level))
             elif self._restored and reporter.predictor:
                 reporter.predictor.relocate(complex(*robot.body.pose.position[:2]))
             reporter.robot, self._reporters[name] = robot, reporter
@@ -73,7 +76,7 @@ class ReadOnlyPart(Part):
             position, heading = complex(*pose.position[:2]), cmath.rect(1, pose.yaw)
             path = reporter.predictor.path(position, heading) if reporter.predictor else []
             if wanted:
-                self._states.publish(self._state(robot, pose, path))
+                self._states.publish(reporter.report.next(pose, path, self.context.clock.nanoseconds))
 
     def _predictor(self, robot: ReadOnlyRobot, graphs: dict[str, list[Lanes]]) -> Predictor | None:
         settings = robot.settings
@@ -88,15 +91,3 @@ class ReadOnlyPart(Part):
             f"in graph {settings.graph_index} of the level {settings.level!r}."
         )
         return None
-
-    def _state(self, robot: ReadOnlyRobot, pose: Pose, path: list[complex]) -> RobotState:
-        (x, y, _), level = pose.position, robot.settings.level
-        # The task, the mode and the charge are what Open-RMF's own plugin always reports.
-        return RobotState(
-            name=robot.name,
-            task_id="demo",
-            mode=RobotMode(mode=RobotMode.MODE_MOVING),
-            battery_percent=98.0,
-            location=Location(t=self.context.clock.stamp, x=x, y=y, yaw=pose.yaw, level_name=level),
-            path=[Location(x=point.real, y=point.imag, level_name=level) for point in path],
-        )

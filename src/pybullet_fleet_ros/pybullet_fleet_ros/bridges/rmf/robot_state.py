@@ -1,9 +1,14 @@
-"""Between a slotcar and the messages of ``rmf_fleet_msgs``."""
+"""Between robots and the messages of ``rmf_fleet_msgs``.
+
+A robot's states share one message object, since making one takes longer than filling it in. They are not written as
+bytes, because ``RobotMode`` has more fields in an Open-RMF that is built from newer sources.
+"""
 
 import math
 
-from rmf_fleet_msgs.msg import Location, RobotState
+from rmf_fleet_msgs.msg import Location, RobotMode, RobotState
 
+from pybullet_fleet_core import Pose
 from pybullet_fleet_core.site import Slotcar, Waypoint
 
 from ...clock import to_stamp
@@ -11,9 +16,7 @@ from ...clock import to_stamp
 _SECOND = 10**9
 
 
-class RobotReport:
-    """The states of one robot. They share one message object, since making one takes longer than filling it in."""
-
+class SlotcarReport:
     def __init__(self, name: str) -> None:
         self._state = RobotState(name=name)
         self._path: list[Waypoint] = []
@@ -26,13 +29,32 @@ class RobotReport:
         charge = robot.charge
         # Without the rounding, 0.07 would come out as 8.
         state.battery_percent = 100.0 if charge is None else float(math.ceil(round(100 * charge, 9)))
-        location, pose = state.location, robot.pose
-        location.t.sec, location.t.nanosec = divmod(nanoseconds, _SECOND)
-        location.x, location.y, _ = pose.position
-        location.yaw, location.level_name = pose.yaw, level
+        _locate(state.location, robot.pose, level, nanoseconds)
         if (path := slotcar.path) != self._path:
             self._path, state.path = path, [_to_location(waypoint) for waypoint in path]
         return state
+
+
+class ReadOnlyReport:
+    def __init__(self, name: str, level: str) -> None:
+        # What Open-RMF's own plugin always reports.
+        mode = RobotMode(mode=RobotMode.MODE_MOVING)
+        self._state = RobotState(name=name, task_id="demo", mode=mode, battery_percent=98.0)
+        self._level = level
+        self._path: list[complex] = []
+
+    def next(self, pose: Pose, path: list[complex], nanoseconds: int) -> RobotState:
+        _locate(self._state.location, pose, self._level, nanoseconds)
+        if path != self._path:
+            self._path = path
+            self._state.path = [Location(x=point.real, y=point.imag, level_name=self._level) for point in path]
+        return self._state
+
+
+def _locate(location: Location, pose: Pose, level: str, nanoseconds: int) -> None:
+    location.t.sec, location.t.nanosec = divmod(nanoseconds, _SECOND)
+    location.x, location.y, _ = pose.position
+    location.yaw, location.level_name = pose.yaw, level
 
 
 def to_waypoint(location: Location) -> Waypoint:

@@ -9,7 +9,7 @@ from pybullet_fleet_core.site import Slotcar
 from ...context import Context
 from ...inventory import Things
 from .part import Part, addressee
-from .robot_state import RobotReport, to_waypoint
+from .robot_state import SlotcarReport, to_waypoint
 from .rota import Rota
 from .topics import Receiver, Sender
 
@@ -34,7 +34,7 @@ class SlotcarsPart(Part):
         self._slotcars: dict[str, Slotcar] = {}
         self._rota = Rota(_PERIOD)
         self._urgent: list[str] = []
-        self._reports: dict[str, RobotReport] = {}
+        self._reports: dict[str, SlotcarReport] = {}
         self._off_level: set[str] = set()
         """Those that were warned of."""
         context.sim.on_event("path_finished", self._on_finish)
@@ -104,7 +104,7 @@ class SlotcarsPart(Part):
                 self._warn_of(name, slotcars)
                 continue
             if name not in self._reports:
-                self._reports[name] = RobotReport(name)
+                self._reports[name] = SlotcarReport(name)
             self._states.publish(self._reports[name].next(slotcar, level, self.context.clock.nanoseconds))
 
     def _warn_of(self, name: str, slotcars: dict[str, Slotcar]) -> None:
