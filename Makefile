@@ -20,7 +20,7 @@ test:
 	@tools/check ruff mypy imports colcon tools minimal
 
 test-long:
-	@tools/check long sanitizers git-install
+	@tools/check long long-core sanitizers git-install
 
 lint:
 	@tools/check ruff mypy imports

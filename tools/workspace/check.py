@@ -4,11 +4,14 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 from workspace import core_alone, linters, suites
 from workspace.assembly import Workspace
 from workspace.console import WorkspaceError, say
 from workspace.domain import private_domain
+from workspace.lanes import side_by_side
 from workspace.results import Tally
 
 _CHECKS: dict[str, Callable[[], None]] = {
@@ -22,8 +25,23 @@ _SUITES: dict[str, Callable[[Tally], None]] = {
     "tools": suites.tools,
     "minimal": core_alone.minimal,
     "long": suites.long,
+    "long-core": suites.long_core,
     "sanitizers": core_alone.sanitizers,
 }
+_WITHOUT_ROS = ("minimal", "long-core", "sanitizers", "git-install")
+"""These start no node, so they can run beside the others."""
+
+
+@dataclass
+class _Outcome:
+    stage: str
+    tally: Tally
+    seconds: float = 0.0
+    error: str = ""
+
+    def __str__(self) -> str:
+        counts = f" ({self.tally})" if self.stage in _SUITES else ""
+        return f"{self.stage:<12}{self.seconds:5.0f} s  {self.error or 'ok'}{counts}"
 
 
 def main(stages: list[str]) -> None:
@@ -34,31 +52,34 @@ def main(stages: list[str]) -> None:
     # Otherwise each stage would report the same missing compiler.
     Workspace().install()
 
-    total, lines, failed = Tally(), [], False
+    apart = [stage for stage in stages if stage in _WITHOUT_ROS]
+    lanes = [partial(_run_all, lane) for lane in ([stage for stage in stages if stage not in apart], apart) if lane]
     with private_domain() as domain:
         os.environ.update(domain)
-        for stage in stages:
-            say(f"Stage {stage}")
-            start, tally, verdict = time.monotonic(), Tally(), "ok"
-            try:
-                _run(stage, tally)
-            except WorkspaceError as error:
-                verdict, failed = f"FAILED: {error}", True
-                say(verdict)
-            total += tally
-            counts = f" ({tally})" if stage in _SUITES else ""
-            lines.append(f"{stage:<12}{time.monotonic() - start:5.0f} s  {verdict}{counts}")
+        outcomes = [each for lane in (side_by_side(*lanes) if len(lanes) > 1 else [lanes[0]()]) for each in lane]
 
-    print("", *lines, sep="\n")
+    print("", *outcomes, sep="\n")
     if set(stages) & set(_SUITES):
-        print(total)
-    if failed:
+        print(sum((outcome.tally for outcome in outcomes), Tally()))
+    if any(outcome.error for outcome in outcomes):
         sys.exit(1)
 
 
-def _run(stage: str, tally: Tally) -> None:
-    if stage in _CHECKS:
-        _CHECKS[stage]()
-    else:
-        _SUITES[stage](tally)
-        tally.require_success()
+def _run_all(stages: list[str]) -> list[_Outcome]:
+    return [_run(stage) for stage in stages]
+
+
+def _run(stage: str) -> _Outcome:
+    say(f"Stage {stage}")
+    start, outcome = time.monotonic(), _Outcome(stage, Tally())
+    try:
+        if stage in _CHECKS:
+            _CHECKS[stage]()
+        else:
+            _SUITES[stage](outcome.tally)
+            outcome.tally.require_success()
+    except WorkspaceError as error:
+        outcome.error = f"FAILED: {error}"
+        say(outcome.error)
+    outcome.seconds = time.monotonic() - start
+    return outcome

@@ -10,7 +10,7 @@ from workspace.console import WorkspaceError
 from workspace.environment import Environment
 from workspace.folders import claimed
 from workspace.overlay import Overlay
-from workspace.paths import ROOT, SOURCES
+from workspace.paths import CORE, ROOT, SOURCES
 from workspace.results import Tally
 
 _TOOLS_TESTS = ROOT / "tools" / "test"
@@ -27,10 +27,19 @@ def tools(tally: Tally) -> None:
 
 
 def long(tally: Tally) -> None:
-    env = _built()
+    env, failures = _built(), []
     # One run each, because the packages' conftest and test modules may share names.
-    for tests in [*sorted(SOURCES.glob("*/test")), _TOOLS_TESTS]:
-        pytest(tests, env, tally, "-m", "long")
+    for tests in [*sorted({*SOURCES.glob("*/test")} - {CORE / "test"}), _TOOLS_TESTS]:
+        try:
+            pytest(tests, env, tally, "-m", "long")
+        except WorkspaceError as error:
+            failures.append(str(error))
+    if failures:
+        raise WorkspaceError(" ".join(failures))
+
+
+def long_core(tally: Tally) -> None:
+    pytest(CORE / "test", _built(), tally, "-m", "long")
 
 
 def colcon_test(overlay: Overlay, env: Mapping[str, str], tally: Tally) -> None:
