@@ -45,8 +45,9 @@ def door(dialect, name, pose="0 0 0 0 0 0", on_ros=False, joint="slide"):
 
 def building(dialect, initial="L1"):
     leaf = link("leaf", "0 -1 1 0 0 0")
-    if dialect == "classic":
+    if dialect != "jazzy":
         cabin_door = leaf + slide("cabin_slide", "leaf", "cabin") + door_plugin(dialect, "inner", "cabin_slide")
+        cabin_door = f"<model name='inner'>{cabin_door}</model>" if dialect == "classic" else cabin_door
     else:
         nested = f"<model name='inner'>{leaf}{door_plugin(dialect, 'inner', 'cabin_slide')}</model>"
         cabin_door = nested + slide("cabin_slide", "inner::leaf", "cabin")
@@ -94,6 +95,7 @@ def test_doors_and_lifts_work_alike_in_every_dialect(load, tmp_path, dialect):
     assert wait(sim, lambda: lift.state.doors == DoorState.OPEN) == pytest.approx(5 + 2.36, abs=0.15)
     assert [each.state for each in lift.doors.values()] == [DoorState.OPEN, DoorState.CLOSED, DoorState.OPEN]
     assert (lift.elevation, sim.collision_count) == (4, 0)
+    assert [pose.position[2] for pose in lift.body.link_poses.values()] == pytest.approx([3.975, 5])
 
 
 def test_a_lift_sets_off_for_its_initial_floor(load):

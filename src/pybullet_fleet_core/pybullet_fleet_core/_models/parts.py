@@ -79,6 +79,11 @@ def shifted(link: int, first_link: int) -> int:
     return WORLD if link == WORLD else link + first_link
 
 
+def outward(link: int) -> int:
+    """How a nested model's joint refers to a link of the model around it. Applied twice, it gives the link again."""
+    return WORLD - 1 - link
+
+
 def pose_of(values: tuple[float, ...]) -> Pose:
     """The pose of x, y, z, roll, pitch and yaw."""
     x, y, z, roll, pitch, yaw = values

@@ -91,7 +91,7 @@ def _mechanism(roles: Roles, kind: str, settings: Element, on_ros: bool) -> Role
     if kind == "lift":
         return replace(roles, device="lift", lift=Mechanism(settings))
     if kind == "door":
-        # In Gazebo Classic a cabin's door plugins stand in the lift's own model.
+        # In Humble's worlds for Ignition, a cabin's door plugins stand in the lift's own model.
         device = "door" if on_ros and roles.device != "lift" else roles.device
         return replace(roles, device=device, doors=(*roles.doors, Mechanism(settings)))
     return roles

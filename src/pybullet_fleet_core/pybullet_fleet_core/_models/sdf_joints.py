@@ -1,20 +1,27 @@
 """SDF joints."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from .description import Joint
 from .documents import Version
 from .markup import Element
-from .parts import JOINT_KINDS, WORLD, direction, limited, rotated
+from .parts import JOINT_KINDS, WORLD, direction, limited, outward, rotated
 from .sdf_frames import FrameGraph
 from .text import quoted
 
 _HELD_STILL = ("ball", "universal", "revolute2", "screw")
 
 
-def read_joint(element: Element, frame: str, frames: FrameGraph, version: Version) -> Joint | None:
-    """The joint whose own frame is called `frame`, or None for one that holds no link."""
+def read_joint(
+    element: Element, frame: str, frames: FrameGraph, version: Version, outer: Sequence[str]
+) -> Joint | None:
+    """The joint whose own frame is called `frame`, or None for one that holds no link.
+
+    Its parent may be one of the `outer` links, those of the model that its own is written in. Gazebo Classic allows
+    that, and Open-RMF's cabin doors rely on it.
+    """
     element.note_typos("pose parent child axis axis2")
     name, kind = element.word("name"), element.word("type")
     if kind == "gearbox":
@@ -25,7 +32,9 @@ def read_joint(element: Element, frame: str, frames: FrameGraph, version: Versio
     elif kind not in JOINT_KINDS:
         known = ", ".join((*JOINT_KINDS, *_HELD_STILL, "gearbox"))
         raise element.error(f"the type must be one of {known}, got {quoted(kind)}.")
-    parent, child = (_link(element.need(tag), frames) for tag in ("parent", "child"))
+    holder, child = element.need("parent"), _link(element.need("child"), frames)
+    is_outside = holder.word() in outer and holder.word() != "world" and frames.find(holder.word()) is None
+    parent = outward(outer.index(holder.word())) if is_outside else _link(holder, frames)
     if child == WORLD or parent == child:
         raise element.error("the child must be a link, and another than the parent.")
     pose = frames.pose(frame, element)

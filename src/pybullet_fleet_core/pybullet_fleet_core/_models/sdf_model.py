@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +13,7 @@ from .description import Joint, Link, Shape
 from .documents import Version, model_file, open_file, sdf_version
 from .limits import MAX_NESTING
 from .markup import Element
-from .parts import IDENTITY, WORLD, Frame, Part, compose, rotated, shifted
+from .parts import IDENTITY, WORLD, Frame, Part, compose, outward, rotated, shifted
 from .plugins import Mechanism, Roles, read_plugins
 from .reading import Reading
 from .sdf_frames import FrameGraph, read_pose
@@ -44,11 +44,13 @@ class Instance:
         return [(f"{self.name}::{name}" if name else self.name, uri) for name, uri in self.part.missing]
 
 
-def read_instance(element: Element, version: Version, reading: Reading, depth: int = 0) -> Instance | None:
+def read_instance(
+    element: Element, version: Version, reading: Reading, depth: int = 0, outer: Sequence[str] = ()
+) -> Instance | None:
     """A ``<model>`` or an ``<include>``. None where a light or an actor is included."""
     _refuse_deep(element, depth)
     if element.tag == "model":
-        return read_inline(element, version, reading, depth)
+        return read_inline(element, version, reading, depth, outer)
     pose, relative_to = read_pose(element)
     element.note_typos("uri name pose static placement_frame plugin")
     element.note_misplaced("scale", "link", "joint")
@@ -76,9 +78,11 @@ def read_instance(element: Element, version: Version, reading: Reading, depth: i
     )
 
 
-def read_inline(model: Element, version: Version, reading: Reading, depth: int = 0) -> Instance:
-    """A ``<model>`` that is written in place."""
-    part = _read_model(model, version, reading, depth)
+def read_inline(
+    model: Element, version: Version, reading: Reading, depth: int = 0, outer: Sequence[str] = ()
+) -> Instance:
+    """A ``<model>`` that is written in place, in a world or in a model that has the `outer` links."""
+    part = _read_model(model, version, reading, depth, outer)
     pose, relative_to = read_pose(model)
     pose = _placed(pose, part.placement_frame, part, model)
     return Instance(model, part.name, part, pose, relative_to, part.static, part.roles)
@@ -148,11 +152,12 @@ def _stand_in(include: Element, uri: str) -> Part:
     return Part(include, name, (link,), (), lambda _: Frame(IDENTITY, 0), static, missing=(("", uri),))
 
 
-def _read_model(model: Element, version: Version, reading: Reading, depth: int) -> Part:
+def _read_model(model: Element, version: Version, reading: Reading, depth: int, outer: Sequence[str] = ()) -> Part:
     model.note_typos("pose static link joint frame model include plugin", "name canonical_link placement_frame")
     model.note_misplaced("collision", "geometry", "scale")
     own_links = model.all("link")
-    found = (read_instance(child, version, reading, depth + 1) for child in model.all("model", "include"))
+    names = [link.word("name") for link in own_links]
+    found = (read_instance(child, version, reading, depth + 1, names) for child in model.all("model", "include"))
     nested = [instance for instance in found if instance]
     reading.spend(model, sum(instance.part.size for instance in nested))
     frames, joint_frames = _declare_frames(model, nested, version)
@@ -160,7 +165,7 @@ def _read_model(model: Element, version: Version, reading: Reading, depth: int) 
         Link(link.word("name"), frames.pose(link.word("name"), link), read_shapes(link, frames, reading))
         for link in own_links
     ]
-    found_joints = (read_joint(joint, frame, frames, version) for joint, frame in joint_frames.items())
+    found_joints = (read_joint(joint, frame, frames, version, outer) for joint, frame in joint_frames.items())
     joints = [joint for joint in found_joints if joint]
     reading.spend(model, len(joints) + sum(1 + len(link.shapes) for link in links))
     for instance in nested:
@@ -222,7 +227,7 @@ def _flatten(instance: Instance, pose: Pose, links: list[Link], joints: list[Joi
         replace(
             joint,
             name=prefix + joint.name,
-            parent=shifted(joint.parent, first),
+            parent=outward(joint.parent) if joint.parent < WORLD else shifted(joint.parent, first),
             child=joint.child + first,
             origin=compose(pose, Pose(joint.origin)).position,
             axis=rotated(pose, joint.axis),
