@@ -88,5 +88,6 @@ def check_requests_die_down(rmf):
     added = {topic: len(sent[topic]) - before[topic] for topic in _REQUESTS}
     # A client that lags answers older states too, so the time that counts is that of the states.
     stamps = [seconds(state.lift_time) for state in lift_states[first:]] or [0.0]
-    assert added.pop("lift_requests") <= len(rmf.lifts.states) * (stamps[-1] - stamps[0] + _SLACK)
-    assert not any(added.values()), added
+    allowed = {"lift_requests": len(rmf.lifts.states) * (stamps[-1] - stamps[0] + _SLACK)}
+    for topic, count in added.items():
+        assert count <= allowed.get(topic, 0), f"At rest, the states still caused {count} messages on {topic}."
