@@ -29,7 +29,10 @@ inline bool exempt(const World& world, int a, int b) {
 inline bool heeds(const World& world, int a, int b) {
   if (exempt(world, a, b)) return false;
   if (world.role[a] == PLAIN) return true;
-  return world.drive[b] != NO_DRIVE && (world.role[a] == SLOTCAR || world.role[b] == PLAIN);
+  if (world.drive[b] == NO_DRIVE) return false;
+  // Open-RMF sends a slotcar no path until the door is open, so a door that waited for an idle one would wait for ever.
+  const bool awaits_path = world.battery[b].energy > 0 && world.control[b] == IDLE;
+  return world.role[a] == SLOTCAR || (world.role[b] == PLAIN && !awaits_path);
 }
 
 }  // namespace fleet

@@ -185,13 +185,14 @@ def test_a_closing_door_opens_again_for_what_enters_it():
 
 def test_an_opening_door_waits_for_a_plain_robot_but_never_locks_with_a_slotcar(backend):
     sim, door = doorway("swing", backend)
-    car = slotcar(sim, pose=at(2.3, 0, 0))
+    agent = robot(sim, "plain", at(2.3, 0))
     door.open()
     sim.step(20 if backend == "numpy" else 80)
     assert (door.state, sim.collision_count) == (DoorState.MOVING, 0)
-    send(car, (5, 0))
-    wait(sim, lambda: car.finished)
-    assert (door.state, sim.collision_count) == (DoorState.OPEN, 1)
+    agent.remove()
+    slotcar(sim, pose=at(2.1, 0.3, 0))
+    wait(sim, lambda: door.state == DoorState.OPEN)
+    assert sim.collision_count == 1
 
 
 def test_an_action_waits_at_a_closed_door_as_at_any_obstacle():

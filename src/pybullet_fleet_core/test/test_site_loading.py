@@ -117,6 +117,15 @@ def test_a_door_that_is_wrapped_in_a_model_has_that_models_name(load):
     assert sim["gate"].joint_positions == {"generic::slide": 1}
 
 
+def test_a_door_with_crossed_limits_opens_the_other_way(load):
+    with pytest.warns(FleetWarning, match="lower limit is above its upper"):
+        sim = load(door("jazzy", "front", on_ros=True).replace("<upper>1", "<upper>-1"))
+    sim.site.doors["front"].open()
+    sim = Simulation.from_snapshot(sim.snapshot())
+    assert wait(sim, lambda: sim.site.doors["front"].state == DoorState.OPEN) == pytest.approx(2.36, abs=0.05)
+    assert sim["front"].joint_positions["slide"] == pytest.approx(-1, abs=0.01)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "warning"),
     [

@@ -235,7 +235,9 @@ def test_another_command_takes_it_over_and_then_the_path_goes_on(sim, command):
         wait(sim, lambda: x_of(car) < 0)
     else:
         car.body.stop()
-        wait(sim, lambda: car.body.velocity == (0, 0, 0) and x_of(car) < 3)
+        sim.step(200)
+        assert (x_of(car), car.mode, len(car.path)) == (pytest.approx(2), Mode.WAITING, 1)
+        car.resume()
     wait(sim, lambda: looks_done(car))
     assert (*car.body.pose.position[:2], car.body.pose.yaw) == pytest.approx((6, 0, 1))
 

@@ -111,6 +111,7 @@ def stop(state: State, rows: Ints) -> None:
     for row in rows.tolist():
         actions.end_all(state, row, ActionStatus.CANCELED, ErrorCode.CANCELED, "The robot was told to stop.")
     slotcars.override(state, rows)
+    state.site.overridden.difference_update(rows.tolist())
     state.table.control[rows] = IDLE
 
 

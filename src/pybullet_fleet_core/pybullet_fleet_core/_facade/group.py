@@ -27,7 +27,8 @@ def lookup(engine: Engine, item: SimObject | str) -> SimObject:
             raise InvalidValueError(f"{item.name!r} belongs to another simulation.")
         return item
     if not isinstance(item, str):
-        raise InvalidValueError(f"Expected an object or its name, got {checks.brief(item)}.")
+        hint = " Pass its body." if isinstance(getattr(item, "body", None), SimObject) else ""
+        raise InvalidValueError(f"Expected an object or its name, got {checks.brief(item)}.{hint}")
     if item not in engine.state.rows:
         raise UnknownNameError.among("object", item, engine.state.rows)
     return handles(engine, np.array([engine.state.rows[item]]))[0]

@@ -192,7 +192,10 @@ class Agent(SimObject):
             commands.set_velocities(state, self._rows, twist[None], timeout)
 
     def stop(self) -> None:
-        """Cancel all actions and any velocity command. The robot brakes within its limits."""
+        """Cancel all actions and any velocity command. The robot brakes within its limits.
+
+        A slotcar keeps its path, and waits for its next path request or for `Slotcar.resume`.
+        """
         with self._engine.command() as state:
             commands.stop(state, self._rows)
 

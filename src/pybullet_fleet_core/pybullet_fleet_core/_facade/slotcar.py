@@ -65,6 +65,7 @@ class Slotcar(Equipment):
         self._set_pause(checkpoint is None, checkpoint, request_id)
 
     def resume(self, *, request_id: int = 0) -> None:
+        """End a pause, and go on with a path that `Agent.stop` has halted."""
         self._set_pause(False, None, request_id)
 
     def _set_pause(self, paused: bool, checkpoint: int | None, request_id: int) -> None:

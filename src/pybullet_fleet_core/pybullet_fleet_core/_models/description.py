@@ -94,6 +94,8 @@ class Joint:
     """The top speed, in rad/s or m/s. Infinite where the file gives none."""
     mimic: tuple[str, float, float] | None = None
     """The joint that this one follows, the multiplier and the offset. That joint follows no other."""
+    crossed_limits: tuple[float, float] | None = None
+    """The file's lower and upper limit, if the first is the greater. Only a door uses them, as its two ends."""
 
 
 @dataclass(frozen=True)

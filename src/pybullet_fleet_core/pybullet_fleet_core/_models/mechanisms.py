@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from .description import Placement
 from .equipment import DoorPlan, Floor, Leaf, LiftPlan, Travel
+from .limits import MAX_VALUE
 from .markup import Element
 from .parts import rotated
 from .plugins import Mechanism, Roles, amount
@@ -85,10 +86,12 @@ def _leaves(placement: Placement, mechanism: Mechanism, door: Element) -> tuple[
             continue
         index = _joint(placement, mechanism, name)
         joint = None if index is None else placement.model.movable_joints[index]
-        if index is None or joint is None or joint.mimic or not math.isfinite(joint.upper - joint.lower):
+        # Open-RMF's generator crosses the limits of a door that opens by a negative angle.
+        ends = (joint.crossed_limits or (joint.lower, joint.upper)) if joint and not joint.mimic else (math.inf,)
+        if index is None or max(map(abs, ends)) > MAX_VALUE:
             door.note(f"{placement.name!r} has no joint {quoted(name)} with limits to open a door between")
         else:
-            leaves[index] = Leaf(index, *((joint.upper, joint.lower) if side == "left" else (joint.lower, joint.upper)))
+            leaves[index] = Leaf(index, *(ends[::-1] if side == "left" else ends))
     return tuple(leaves.values())
 
 

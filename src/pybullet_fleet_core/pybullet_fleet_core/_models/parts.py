@@ -113,6 +113,7 @@ def limited(joint: Joint, element: Element, lower: float, upper: float, velocity
         lower, upper = -math.inf, math.inf
     elif lower > upper:
         element.note(f"the joint {joint.name!r} has no limits, since its lower limit is above its upper")
+        joint = replace(joint, crossed_limits=(lower, upper))
         lower, upper = -math.inf, math.inf
     elif lower > MAX_VALUE or upper < -MAX_VALUE:
         raise element.error(f"the limits leave no position within {MAX_VALUE:g} of zero.")

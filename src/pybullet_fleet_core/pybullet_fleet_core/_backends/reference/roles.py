@@ -1,6 +1,6 @@
 """Who stops for whom, and which contacts are no collision. Each takes rows, and answers for each pair of them."""
 
-from ..._state.table import FIXTURE, NO_DRIVE, PLAIN, SLOTCAR, Flags, Ints, Table
+from ..._state.table import FIXTURE, IDLE, NO_DRIVE, PLAIN, SLOTCAR, Flags, Ints, Table
 
 
 def carries(table: Table, a: Ints, b: Ints) -> Flags:
@@ -22,6 +22,8 @@ def exempt(table: Table, a: Ints, b: Ints) -> Flags:
 
 def heeds(table: Table, a: Ints, b: Ints) -> Flags:
     """Whether the protective stop holds `a` for `b`, which is not static. Only a plain object is held for what is."""
-    robot = (table.drive[b] != NO_DRIVE) & ((table.role[a] == SLOTCAR) | (table.role[b] == PLAIN))
+    # Open-RMF sends a slotcar no path until the door is open, so a door must not wait for an idle one.
+    awaits_path = (table.battery[b, 0] > 0) & (table.control[b] == IDLE)
+    robot = (table.drive[b] != NO_DRIVE) & ((table.role[a] == SLOTCAR) | ((table.role[b] == PLAIN) & ~awaits_path))
     heeded: Flags = ((table.role[a] == PLAIN) | robot) & ~exempt(table, a, b)
     return heeded

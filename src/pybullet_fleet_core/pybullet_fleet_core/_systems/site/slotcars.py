@@ -75,6 +75,8 @@ def set_pause(state: State, row: int, paused: bool, checkpoint: int | None, requ
         orders.at_checkpoint = False
         if state.table.role[row] == SLOTCAR:
             _go_on(state, row)
+    if orders.unfinished and state.table.role[row] != SLOTCAR and not paused:
+        state.site.overridden.add(row)
     state.site.unplanned.add(row)
 
 
@@ -153,7 +155,7 @@ def mode_of(scene: Scene, row: int) -> SlotcarMode:
         return SlotcarMode.ADAPTER_ERROR
     if orders.at_checkpoint or (orders.paused and orders.task_id):
         return SlotcarMode.PAUSED
-    if orders.unfinished and (table.blocker[row] >= 0 or table.stalled[row] or row in state.site.overridden):
+    if orders.unfinished and (table.blocker[row] >= 0 or table.stalled[row] or table.role[row] != SLOTCAR):
         return SlotcarMode.WAITING
     resting = not orders.unfinished and _stands(state, row, STATIONARY)
     if resting and _is_at_charger(scene, row):
