@@ -2,11 +2,12 @@
 
 import argparse
 import json
+import time
 from collections import Counter, defaultdict
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rmf_door_msgs.msg import DoorMode, DoorRequest, DoorState
 from rmf_fleet_msgs.msg import Location, PathRequest, RobotMode, RobotState
@@ -14,6 +15,7 @@ from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 
 from pybullet_fleet_ros.harness.nav_graph import Lane
+from pybullet_fleet_ros.inlets import Inlet
 from pybullet_fleet_ros.signals import StopSignal
 
 from .airport import Dispatcher, Files, add_worlds_option
@@ -21,6 +23,8 @@ from .subscriber import READY
 
 _DEPTH = 100
 """That of Open-RMF's fleet manager and door supervisor, and of tf2's listeners."""
+_POLL = 0.002
+"""Wall seconds between two looks for messages."""
 
 
 class Fleet:
@@ -34,10 +38,19 @@ class Fleet:
         self._received: Counter[str] = Counter()
         self._paths = node.create_publisher(PathRequest, "/robot_path_requests", _DEPTH)
         self._doors = node.create_publisher(DoorRequest, "door_requests", _DEPTH)
-        node.create_subscription(RobotState, "/robot_state", self._on_robot, _DEPTH)
-        node.create_subscription(DoorState, "door_states", self._on_door, _DEPTH)
-        node.create_subscription(TFMessage, "/tf", lambda _: self._received.update(["tf"]), _DEPTH, raw=True)
-        node.create_subscription(Clock, "/clock", lambda _: self._received.update(["clock"]), 1, raw=True)
+        queue = QoSProfile(depth=_DEPTH)
+        self._inlets = [
+            Inlet(node, RobotState, "/robot_state", self._on_robot, queue),
+            Inlet(node, DoorState, "door_states", self._on_door, queue),
+            Inlet(node, TFMessage, "/tf", lambda _: self._received.update(["tf"]), queue),
+            Inlet(node, Clock, "/clock", lambda _: self._received.update(["clock"]), queue),
+        ]
+
+    def work(self) -> None:
+        """Handle what has arrived. An executor would cost as much as the node does, and leave the robots waiting."""
+        for inlet in self._inlets:
+            inlet.drain()
+        time.sleep(_POLL)
 
     def connected(self) -> bool:
         matched = self._paths.get_subscription_count() and self._doors.get_subscription_count()
@@ -91,17 +104,14 @@ def main() -> None:
     stop = StopSignal()
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node("fleet", start_parameter_services=False)
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
     fleet = Fleet(node, files)
     while not stop.received and not fleet.connected():
-        executor.spin_once(timeout_sec=0.1)
+        fleet.work()
     print(READY, flush=True)
     while not stop.received:
-        executor.spin_once(timeout_sec=0.1)
+        fleet.work()
     print(json.dumps(fleet.figures()), flush=True)
     stop.ignore_further()
-    executor.shutdown()
     node.destroy_node()
     rclpy.shutdown()
 
