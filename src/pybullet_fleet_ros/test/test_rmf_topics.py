@@ -213,17 +213,17 @@ def test_a_robot_looks_finished_when_it_is_and_no_sooner(rmf, goal, duration):
 
 def test_adopting_a_task_and_finishing_it_each_add_a_state_and_repeats_add_none(rmf):
     extra = []
-    for task in range(1, 4):
-        request = path("ant", str(task), (task - 1, 0), (task, 0))
-        rmf.answer = lambda state, request=request: getattr(state, "name", "") == "ant" and rmf.post(request)
+    # Legs of different lengths end at different points of the period.
+    for task, (here, there) in enumerate(pairwise([0, 1, 2.05, 3.15, 4.3, 5.5, 6.75, 8.05])):
+        request = path("ant", str(task), (here, 0), (there, 0))
         start = rmf.resume()
+        rmf.answer = lambda state, request=request: getattr(state, "name", "") == "ant" and rmf.post(request)
         done = rmf.first(RobotState, "ant", finished(str(task)))
         span = math.ceil(seconds(done) - start) + 1
-        extra.append(len(rmf.during(RobotState, "ant", start - STEP, span)) - 2 * span)
-        assert place(done) == pytest.approx((task, 0, 0), abs=0.02)
+        extra.append(len(rmf.during(RobotState, "ant", start, span)) - 2 * span)
+        assert place(done) == pytest.approx((there, 0, 0), abs=0.02)
     # One that falls on a periodic state takes its place.
-    assert max(extra) <= 3
-    assert sum(extra) >= 3
+    assert max(extra) == 2
 
 
 def test_the_state_that_says_finished_does_not_wait_for_the_period(rmf):
@@ -285,7 +285,8 @@ def test_a_door_reports_that_it_is_open_at_once_and_repeats_do_not_hold_it_up(rm
             rmf.post(door(state.door_name, OPEN))
 
     rmf.answer = supervise
-    rmf.wait_for(lambda: all(len(rmf.heard(DoorState, name)) > 1 for name in ("front", "back")))
+    rmf.send(door("front", OPEN), door("back", OPEN))
+    rmf.settle()
     rmf.resume()
     # The doors' periodic states are half a second apart, so they cannot be on time for both.
     for name in ("front", "back"):
@@ -448,6 +449,7 @@ def test_cmd_vel_drives_a_read_only_robot_until_it_falls_silent(rmf, steer, topi
     rmf.client.set_parameter("cmd_vel_timeout", 2)
     rmf.resume()
     steer(topic, math.nan)
+    rmf.logged(f"Dropped a message on /{topic.lstrip('/')}")
     steer(topic, 0.25, 0.125)
     moving = rmf.first(RobotState, "cart", lambda state: state.location.x > 0)
     (rest,) = {place(each) for each in rmf.during(RobotState, "cart", seconds(moving) + 4, 2)}
