@@ -10,7 +10,7 @@ import numpy as np
 from .._models.equipment import ReadOnlySettings
 from .._state.site import DoorRecord, DoorState, LiftRecord, LiftState, WorkcellRecord
 from .._systems import site
-from .._systems.site import doors, gates, lifts, workcells
+from .._systems.site import doors, lifts, readings, workcells
 from ..errors import RemovedObjectError, UnknownNameError, UnsupportedError
 from . import checks, commands
 from .engine import Engine
@@ -81,7 +81,7 @@ class Door(Equipment):
 
     @property
     def state(self) -> DoorState:
-        return gates.door_state(self._engine.state, self._record)
+        return readings.door_state(self._engine.state, self._record)
 
     @property
     def jammed(self) -> bool:
@@ -138,7 +138,7 @@ class Lift(Equipment):
     def elevation(self) -> float:
         """That of the cabin."""
         self._record  # noqa: B018 (raises for a removed lift)
-        return gates.cabin_height(self._engine.state, self._body._slot)
+        return readings.cabin_height(self._engine.state, self._body._slot)
 
     @property
     def doors(self) -> dict[str, Door]:

@@ -3,7 +3,7 @@
 from ..._backends.scene import Scene
 from ..._state.state import State
 from ..._state.table import PLAIN, Ints
-from . import doors, gates, lifts, slotcars, workcells
+from . import doors, gates, lifts, readings, slotcars, workcells
 
 
 def return_items(scene: Scene) -> list[int]:
@@ -26,7 +26,7 @@ def prepare(scene: Scene) -> dict[int, float]:
     for row in sorted(site.unplanned):
         slotcars.plan_leg(scene, row)
     site.unplanned.clear()
-    return {row: gates.cabin_height(state, row) for row in site.working_lifts}
+    return {row: readings.cabin_height(state, row) for row in site.working_lifts}
 
 
 def settle(scene: Scene, before: dict[int, float]) -> None:

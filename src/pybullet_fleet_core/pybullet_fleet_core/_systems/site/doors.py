@@ -4,7 +4,7 @@ from ..._backends.scene import Scene
 from ..._state.site import DoorRecord, DoorState
 from ..._state.state import State
 from ..._state.table import FIXTURE
-from . import gates, travel
+from . import gates, readings, travel
 
 
 def _is_done(state: State, door: DoorRecord) -> bool:
@@ -43,7 +43,7 @@ def drive(scene: Scene, name: str) -> None:
         halt(door)
         return
     reopening = False
-    if not door.wants_open and gates.door_state(state, door) != DoorState.CLOSED:
+    if not door.wants_open and readings.door_state(state, door) != DoorState.CLOSED:
         # Opening again lets a robot in the doorway go on. It would hit one that is behind the leaves.
         reopening, in_swing = _obstruction(scene, name)
         if in_swing and not reopening:
@@ -63,7 +63,7 @@ def settle(scene: Scene, name: str) -> None:
     by_itself = state.table.role[door.row] == FIXTURE
     if by_itself and travel.hold_joints(scene, door.row):
         halt_all(state, door.row)
-    if (now := gates.door_state(state, door)) != door.announced:
+    if (now := readings.door_state(state, door)) != door.announced:
         if DoorState.OPEN in (now, door.announced):
             gates.review(scene, name)
         door.announced = now

@@ -9,7 +9,7 @@ from ..._models.equipment import SlotcarSettings
 from ..._state.site import DoorRecord, DoorState, LiftMotion, LiftRecord, WorkcellRecord
 from ..._state.state import State
 from ..._state.table import FIXTURE, Ints
-from . import gates, lifts, workcells
+from . import gates, lifts, readings, workcells
 
 READONLY_DRIVE = Drive("differential", max_speed=5.0, max_accel=2.0)
 _GRAVITY = 9.81
@@ -46,7 +46,7 @@ def install(state: State, placements: Sequence[Placement]) -> None:
             gates.forget(state)
         for plan in placement.doors:
             door = site.doors[plan.name] = DoorRecord(row, plan, [0.0] * len(plan.leaves))
-            door.announced = gates.door_state(state, door)
+            door.announced = readings.door_state(state, door)
             if door.announced != DoorState.CLOSED and not placement.joint_positions:
                 site.working_doors.add(plan.name)
     for row, placement in placed:

@@ -8,7 +8,7 @@ from ..._state.site import DoorState, LiftMotion, LiftRecord, LiftState
 from ..._state.state import State
 from ..._state.table import FIXTURE, NO_DRIVE, STATIC, Ints
 from .. import actions
-from . import doors, gates, levels, travel
+from . import doors, gates, levels, readings, travel
 
 _EXACT = 1e-8
 _SUNK = 0.1
@@ -32,17 +32,17 @@ def _doors(state: State, floor: Floor) -> list[str]:
 
 
 def _doors_are(state: State, floor: Floor, wanted: DoorState) -> bool:
-    return all(gates.door_state(state, state.site.doors[name]) == wanted for name in _doors(state, floor))
+    return all(readings.door_state(state, state.site.doors[name]) == wanted for name in _doors(state, floor))
 
 
 def report(state: State, row: int) -> LiftState:
-    lift, height = state.site.lifts[row], gates.cabin_height(state, row)
+    lift, height = state.site.lifts[row], readings.cabin_height(state, row)
     floor = _nearest(lift, height)
     goal = _floor(lift, lift.destination) if lift.serving else floor
     motion = LiftMotion.STOPPED
     if lift.serving and (lift.speed or not lift.offline) and not _is_at(lift, goal, height):
         motion = LiftMotion.UP if goal.elevation > height else LiftMotion.DOWN
-    states = {gates.door_state(state, state.site.doors[name]) for name in _doors(state, floor)}
+    states = {readings.door_state(state, state.site.doors[name]) for name in _doors(state, floor)}
     if not states:
         # With no doors to say so, the adapter learns in this way that it may drive in.
         is_open = lift.doors_open and floor is goal and _is_at(lift, floor, height)
@@ -79,7 +79,7 @@ def _load(state: State, row: int) -> Ints:
     table, gate = state.table, gates.gates_of(state).of.get(row)
     if gate is None:
         return np.zeros(0, dtype=np.int64)
-    heights = table.position[:, 2] - gates.cabin_rise(state, row)
+    heights = table.position[:, 2] - readings.cabin_rise(state, row)
     loose = (table.model >= 0) & (table.collision_mode != STATIC) & ((table.carrier < 0) | (table.carrier == row))
     rows = np.flatnonzero(loose & (heights >= gate.opening.low - _SUNK) & (heights <= gate.opening.high))
     rows = rows[gate.opening.holds(table.position[rows, :2])]
@@ -127,7 +127,7 @@ def _may_seal(scene: Scene, row: int, floor: Floor) -> bool:
 
 def _move(scene: Scene, row: int, height: float) -> None:
     state, lift = scene.state, scene.state.site.lifts[row]
-    goal = (height - state.table.position.item(row, 2)) * gates.cabin_lift(state, row)
+    goal = (height - state.table.position.item(row, 2)) * readings.cabin_direction(state, row)
     position = state.joints.of(row).item(lift.plan.joint, 0)
     position, lift.speed = travel.approach(position, lift.speed, goal, lift.plan.travel, state.settings.timestep)
     travel.move_joint(scene, row, lift.plan.joint, position)
@@ -138,7 +138,7 @@ def drive(scene: Scene, row: int) -> None:
     if not lift.serving or not travel.drives_itself(scene, row):
         lift.speed = 0.0
         return
-    height, goal = gates.cabin_height(state, row), _floor(lift, lift.destination)
+    height, goal = readings.cabin_height(state, row), _floor(lift, lift.destination)
     if lift.sealed:
         _hold(scene, row, load := _load(state, row))
         if lift.offline:
@@ -161,7 +161,7 @@ def settle(scene: Scene, row: int, height_before: float) -> None:
     by_itself = state.table.role[row] == FIXTURE
     if by_itself and travel.hold_joints(scene, row):
         doors.halt_all(state, row)
-    height, goal = gates.cabin_height(state, row), _floor(lift, lift.destination)
+    height, goal = readings.cabin_height(state, row), _floor(lift, lift.destination)
     if lift.sealed and height != height_before:
         load = _with_cargo(state, row)
         levels.remember(state, load)
