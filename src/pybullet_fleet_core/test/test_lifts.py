@@ -164,6 +164,17 @@ def test_it_does_not_leave_while_a_robot_stands_in_its_doors_or_one_is_jammed():
         door.open()
 
 
+def test_a_robot_that_is_left_in_the_doors_can_get_a_new_session():
+    sim, lift = tower()
+    call(sim, lift, "L1")
+    slotcar(sim, pose=at(3.65, 0, 0))
+    assert lift.request("L1", kind="end_session", doors_open=False)
+    sim.step(100)
+    assert lift.request("L1", "again")
+    sim.step()
+    assert lift.state == ("L1", "L1", OPEN, STOPPED, "again", False)
+
+
 def test_an_offline_lift_brakes_holds_its_riders_drops_requests_and_later_goes_on():
     sim, lift = tower()
     car = slotcar(sim, pose=at(5, 0, 0))

@@ -115,7 +115,8 @@ class Lift(Equipment):
         """Send the cabin to `floor`, and open or close its doors there. Returns whether the request was accepted.
 
         As in Open-RMF, it is dropped while another is being served, and if `floor`, `kind` and `session` are those of
-        the last accepted one. So to close the doors again, end the session. An offline lift drops all requests.
+        the last accepted one. So to close the doors again, end the session. A request whose doors cannot close,
+        because something is in them, gives way to the next. An offline lift drops all requests.
         """
         if checks.text("floor", floor) not in self.floors:
             raise UnknownNameError.among(f"floor of the lift {self._name!r}", floor, self.floors)

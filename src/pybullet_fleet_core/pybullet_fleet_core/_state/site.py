@@ -104,6 +104,8 @@ class DoorRecord:
     """Of each leaf's joint."""
     wants_open: bool = False
     jammed: bool = False
+    obstructed: bool = False
+    """Whether something kept it from closing in the last step."""
     announced: DoorState = DoorState.CLOSED
 
 

@@ -27,7 +27,7 @@ def wish(scene: Scene, name: str, wants_open: bool) -> None:
 
 
 def _obstruction(scene: Scene, name: str) -> tuple[bool, bool]:
-    """Whether something is in the doorway or cannot stop short of it; and the same for the leaves' swing."""
+    """Whether something is in the doorway or cannot stop short of it; and the same for all that the leaves sweep."""
     gate = gates.gates_of(scene.state).of.get(name)
     if gate is None:
         return False, False
@@ -39,14 +39,15 @@ def _obstruction(scene: Scene, name: str) -> tuple[bool, bool]:
 
 def drive(scene: Scene, name: str) -> None:
     state, door = scene.state, scene.state.site.doors[name]
+    door.obstructed = False
     if door.jammed or not travel.drives_itself(scene, door.row):
         halt(door)
         return
     reopening = False
     if not door.wants_open and readings.door_state(state, door) != DoorState.CLOSED:
         # Opening again lets a robot in the doorway go on. It would hit one that is behind the leaves.
-        reopening, in_swing = _obstruction(scene, name)
-        if in_swing and not reopening:
+        reopening, door.obstructed = _obstruction(scene, name)
+        if door.obstructed and not reopening:
             halt(door)
             return
     for index, leaf in enumerate(door.plan.leaves):

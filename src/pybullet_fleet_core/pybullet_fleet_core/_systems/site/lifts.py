@@ -64,7 +64,9 @@ def request(scene: Scene, row: int, floor: str, kind: str, session: str, doors_o
     state, lift = scene.state, scene.state.site.lifts[row]
     wanted = floor, kind, "" if kind == "end_session" else session
     repeated = wanted == (lift.destination, lift.kind, lift.session) and state.table.role[row] == FIXTURE
-    if lift.offline or lift.serving or repeated:
+    # A robot that stands in the doors is not moved until it has a session, so that must not wait for them to close.
+    held_up = any(state.site.doors[name].obstructed for each in lift.plan.floors for name in _doors(state, each))
+    if lift.offline or repeated or (lift.serving and not held_up):
         return False
     lift.destination, lift.kind, lift.session = wanted
     lift.doors_open, lift.serving = doors_open, True
