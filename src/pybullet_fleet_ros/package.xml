@@ -15,6 +15,7 @@
   <exec_depend>pybullet_fleet_core</exec_depend>
   <exec_depend>pybullet_fleet_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>

@@ -13,6 +13,8 @@ class Things:
         self._site = site
         self.doors, self.lifts, self.readonly_robots = site.doors, site.lifts, site.readonly_robots
         self.dispensers, self.ingestors = site.dispensers, site.ingestors
+        self.has_devices = any((self.doors, self.lifts, self.dispensers, self.ingestors, self.readonly_robots))
+        """Whether there is anything but slotcars. The built-in robots are those too, with or without Open-RMF."""
 
     @cached_property
     def slotcars(self) -> dict[str, Slotcar]:

@@ -72,8 +72,11 @@ def test_topics_come_with_a_spawn_or_a_restore_and_levels_with_the_map(tmp_path)
     ) as client:
         assert not topics(client, "/site") & everything
 
-        rmf = Wire(client)
         ok(client.call("fleet/spawn", model=ROBOT, names=["low", "high"], poses=[at(0), at(0, 0, 7)]))
+        client.wait_for(lambda: "/robot_path_requests" in topics(client, "/site"))
+        assert "/map" not in topics(client, "/site")
+
+        rmf = Wire(client)
         rmf.logged("'low', 'high'")
         rmf.send(building_map())
         rmf.during(RobotState, "low", seconds(rmf.first(RobotState, "low")), 2)

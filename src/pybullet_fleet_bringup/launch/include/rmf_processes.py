@@ -65,6 +65,8 @@ def simulator(given: Mapping[str, str]) -> Node:
         "world": ParameterValue(find_world(given["world"], *site), value_type=str),
         "resource_paths": ParameterValue(os.pathsep.join(model_folders(*site)), value_type=str),
         "real_time_factor": factor,
+        # As in Gazebo, a read-only robot keeps its speed between the key presses of a teleoperation.
+        "cmd_vel_timeout": 0.0,
     }
     # Without a clock Open-RMF would wait for ever, so the launch ends with the node.
     return Node(

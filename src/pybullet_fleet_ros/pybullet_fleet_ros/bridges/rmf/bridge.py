@@ -33,23 +33,21 @@ class RmfBridge(Bridge):
                 part.update(beat)
 
     def _follow(self, things: Things, *, at_start: bool) -> None:
-        devices = any((things.doors, things.lifts, things.dispensers, things.ingestors, things.readonly_robots))
         if self._missing:
-            # The built-in robots are slotcars too, and spawning one says nothing about Open-RMF.
-            if devices or (at_start and things.slotcars):
+            if things.has_devices or (at_start and things.slotcars):
                 self._warned = True
                 self.context.node.get_logger().warning(
                     "The world has Open-RMF plugins, but their topics are off, because these packages are not "
                     f"installed: {', '.join(self._missing)}."
                 )
             return
-        if not self._parts and (devices or things.slotcars):
-            self._parts = _parts(self.context)
+        if not self._parts and (things.has_devices or things.slotcars):
+            self._parts = _parts(self.context, at_start)
         for part in self._parts:
             part.follow(things)
 
 
-def _parts(context: Context) -> list[Part]:
+def _parts(context: Context, at_start: bool) -> list[Part]:
     # These import the message packages.
     from .building_map import BuildingMapPart
     from .doors import DoorsPart
@@ -59,10 +57,12 @@ def _parts(context: Context) -> list[Part]:
     from .workcells import DISPENSERS, INGESTORS, FleetsPart, WorkcellsPart
 
     building, fleets = BuildingMapPart(context), FleetsPart(context)
+    if at_start:
+        building.listen()
     return [
         building,
         fleets,
-        SlotcarsPart(context),
+        SlotcarsPart(context, building),
         ReadOnlyPart(context, building),
         DoorsPart(context),
         LiftsPart(context),

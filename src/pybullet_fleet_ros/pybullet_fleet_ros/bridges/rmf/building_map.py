@@ -30,9 +30,14 @@ class BuildingMapPart(Part):
         self._restored = False
         context.sim.on_event("restored", self._on_restore)
 
-    def follow(self, things: Things) -> None:
-        if self._inlet is None and (things.slotcars or things.readonly_robots):
+    def listen(self) -> None:
+        """Not before there is a sign of Open-RMF, since Nav2 has a topic of this name and another type."""
+        if self._inlet is None:
             self._inlet = Inlet(self.context.node, BuildingMap, "/map", self._on_map, qos.LATCHED)
+
+    def follow(self, things: Things) -> None:
+        if things.has_devices:
+            self.listen()
         if self._restored:
             # The map is sent only once, and the snapshot may be from before that.
             self._restored = False

@@ -45,6 +45,9 @@ class LiftsPart(Part):
             raise InvalidValueError(
                 f"The request_type for {lift.name!r} must be 0, 1 or 2, got {request.request_type}."
             )
+        if request.request_type == LiftRequest.REQUEST_END_SESSION and not request.destination_floor:
+            # The fleet adapter sends these in normal operation. Gazebo drops them too.
+            return
         lift.request(
             request.destination_floor,
             request.session_id,

@@ -8,6 +8,7 @@ from pybullet_fleet_core.site import Slotcar
 
 from ...context import Context
 from ...inventory import Things
+from .building_map import BuildingMapPart
 from .part import Part, addressee
 from .robot_state import SlotcarReport, to_waypoint
 from .rota import Rota
@@ -21,8 +22,9 @@ class SlotcarsPart(Part):
     finished. So a robot reports at once when it adopts an id and when it finishes, and never for a repeat.
     """
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, building: BuildingMapPart) -> None:
         super().__init__(context)
+        self._building = building
         node = context.node
         self._states = Sender(node, RobotState, "/robot_state")
         self._requests = [
@@ -90,6 +92,7 @@ class SlotcarsPart(Part):
             self._rota.skip(beat)
             self._urgent.clear()
             return
+        self._building.listen()
         # A path starts at the last reported position, and is refused once the robot is 1 m from there. At a high
         # real-time factor it gets that far between two of the node's looks for requests.
         for receiver in self._requests:
