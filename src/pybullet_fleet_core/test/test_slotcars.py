@@ -242,6 +242,17 @@ def test_another_command_takes_it_over_and_then_the_path_goes_on(sim, command):
     assert (*car.body.pose.position[:2], car.body.pose.yaw) == pytest.approx((6, 0, 1))
 
 
+@pytest.mark.parametrize("how", ["move", "teleport"])
+def test_taken_away_during_its_final_turn_it_comes_back_before_it_finishes(sim, how):
+    car = slotcar(sim)
+    send(car, (2, 0, 3))
+    wait(sim, lambda: not car.path)
+    sim.step(5)
+    go(car.body, at(4, 1, 0)) if how == "move" else car.body.set_pose(at(4, 1, 0))
+    wait(sim, lambda: looks_done(car))
+    assert (*car.body.pose.position[:2], car.body.pose.yaw) == pytest.approx((2, 0, 3))
+
+
 def test_a_path_request_preempts_actions_and_is_refused_under_a_controller(sim):
     car = slotcar(sim)
     move = go(car.body, at(5, 0, 0))

@@ -84,7 +84,8 @@ class Orders:
     task_id: str = ""
     path: list[Waypoint] = field(default_factory=list)
     """The waypoints that it has not reached."""
-    final_yaw: float | None = None
+    goal: Waypoint | None = None
+    """The last waypoint, which outlasts `path` for the final turn."""
     unfinished: bool = False
     """From the acceptance of a request to the end of its final turn."""
     refused: bool = False

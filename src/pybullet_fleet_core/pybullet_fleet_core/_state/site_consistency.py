@@ -32,7 +32,7 @@ def check_site(state: State) -> Iterator[tuple[object, str]]:
     yield site.unplanned <= site.orders.keys() and (table.slotcar >= 0).all(), "slotcars"
     for row, orders in site.orders.items():
         yield table.drive[row] != NO_DRIVE and table.slotcar[row, 2] >= table.limits[row, 1], "slotcars"
-        yield _modest([orders.final_yaw or 0.0, *(value for point in orders.path for value in point[:3])]), "slotcars"
+        yield _modest(value for point in (*orders.path, orders.goal or ()) for value in point[:3]), "slotcars"
         if table.role[row] == SLOTCAR:
             yield row not in state.queues and (table.control[row] != FOLLOW_PATH or orders.unfinished), "slotcars"
 

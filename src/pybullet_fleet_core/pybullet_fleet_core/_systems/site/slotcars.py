@@ -32,6 +32,12 @@ def _rest(state: State, row: int) -> None:
     table.short_of[row] = table.blocked_ticks[row] = state.waypoints.count[row] = 0
 
 
+def _has_strayed(state: State, row: int) -> bool:
+    """Whether a robot is off its last waypoint, as when a teleport or another command has cut into its final turn."""
+    goal = state.site.orders[row].goal
+    return goal is not None and math.dist(goal[:2], state.table.position[row, :2]) > SLOTCAR_REACHED + 1e-6
+
+
 def _go_on(state: State, row: int) -> None:
     """Hand the drive the next leg, or the final turn."""
     table, orders = state.table, state.site.orders[row]
@@ -41,8 +47,10 @@ def _go_on(state: State, row: int) -> None:
     if not orders.unfinished or orders.at_checkpoint:
         return
     table.control[row], table.patience[row] = FOLLOW_PATH, NEVER
-    table.use_final_yaw[row] = not orders.path and orders.final_yaw is not None
-    table.final_yaw[row] = orders.final_yaw or 0.0
+    if not orders.path and orders.goal and _has_strayed(state, row):
+        orders.path.append(orders.goal)
+    table.use_final_yaw[row] = not orders.path and orders.goal is not None
+    table.final_yaw[row] = orders.goal.yaw if orders.goal else 0.0
     if orders.path:
         goal = orders.path[0]
         leg = np.array([(goal.x, goal.y, table.position[row, 2])])
@@ -63,7 +71,7 @@ def request_path(state: State, row: int, task_id: str, path: Sequence[Waypoint])
     orders.refused = math.dist(path[0][:2], state.table.position[row, :2]) > _START_CHECK
     orders.unfinished = not orders.refused
     orders.path = list((orders.path if orders.refused else path)[1:])
-    orders.final_yaw = orders.path[-1].yaw if orders.path and orders.unfinished else None
+    orders.goal = orders.path[-1] if orders.path and orders.unfinished else None
     _go_on(state, row)
     return True
 
@@ -116,7 +124,7 @@ def take_signal(state: State, row: int, signal: int) -> None:
         orders.at_checkpoint = True
     elif orders.path:
         del orders.path[0]
-    else:
+    elif not _has_strayed(state, row):
         orders.unfinished = False
         state.emit("path_finished", (state.names[row],))
     _go_on(state, row)
