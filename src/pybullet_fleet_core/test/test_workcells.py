@@ -91,7 +91,7 @@ def test_cargo_counts_in_collisions_but_not_against_its_carrier(backend):
     assert [event.names for event in began] == [("beam", "item")]
 
 
-def test_cargo_is_teleported_with_its_robot_and_stays_behind_when_that_is_removed():
+def test_cargo_is_teleported_with_its_robot_and_goes_back_when_that_is_removed():
     sim, item, shelf, _ = shop()
     car = slotcar(sim)
     shelf.request("a", ["car"])
@@ -99,7 +99,7 @@ def test_cargo_is_teleported_with_its_robot_and_stays_behind_when_that_is_remove
     assert (*item.pose.position, item.pose.yaw) == pytest.approx((4, 4, 8.2, 1))
     car.body.remove()
     run(sim, go(robot(sim, "successor", at(0, 0)), at(1, 0)))
-    assert (item.pose.position, item.carrier) == (pytest.approx((4, 4, 8.2)), None)
+    assert (shelf.item, item.carrier) == (item, None)
 
 
 @pytest.mark.parametrize("gone", ["item", "counter"])

@@ -105,6 +105,11 @@ def test_topics_come_with_a_spawn_or_a_restore_and_levels_with_the_map(tmp_path)
         gone = rmf.heard(RobotState, "ant") + rmf.heard(RobotState, "cart") + rmf.heard(DoorState, "front")
         assert max(map(seconds, gone)) <= removed
         client.wait_for(lambda: not steering.get_subscription_count())
+
+        assert "have stopped" not in client.server.output
+        Simulation().save_snapshot(tmp_path / "empty.snapshot")
+        ok(client.call("fleet/load_snapshot", name="empty"))
+        rmf.logged("their states have stopped")
         assert "Traceback" not in client.server.output
 
 

@@ -8,7 +8,7 @@ from . import actions, contacts, site
 
 
 def remove(state: State, rows: Ints) -> None:
-    """Remove objects, after ending their actions and their contacts. What they carried stays where it is."""
+    """Remove objects, after ending their actions and their contacts."""
     names = tuple(state.names[row] for row in rows.tolist())
     for row, name in zip(rows.tolist(), names, strict=True):
         actions.end_all(state, row, ActionStatus.FAILED, ErrorCode.REMOVED, f"{name!r} was removed.")

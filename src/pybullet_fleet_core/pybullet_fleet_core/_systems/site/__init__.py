@@ -74,6 +74,7 @@ def forget(state: State, rows: Ints) -> None:
     """Drop all that refers to objects that are about to be removed."""
     site, gone = state.site, set(rows.tolist())
     displaced(state, rows)
+    workcells.unload(state, rows)
     for name in [name for name, door in site.doors.items() if door.row in gone]:
         wake_lifts(state, name)
         del site.doors[name]

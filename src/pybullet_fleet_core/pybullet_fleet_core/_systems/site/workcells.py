@@ -42,11 +42,22 @@ def pose_of(state: State, row: int) -> tuple[float, ...]:
     return (*state.table.position[row].tolist(), *state.table.orientation[row].tolist())
 
 
-def _put(scene: Scene, item: int, pose: tuple[float, ...], carrier: int = -1) -> None:
-    table = scene.state.table
+def _place(state: State, item: int, pose: tuple[float, ...], carrier: int = -1) -> None:
+    table = state.table
     table.position[item], table.orientation[item], table.carrier[item] = pose[:3], pose[3:], carrier
     table.yaw[item] = quat_to_yaw(table.orientation[item])
+
+
+def _put(scene: Scene, item: int, pose: tuple[float, ...], carrier: int = -1) -> None:
+    _place(scene.state, item, pose, carrier)
     scene.wake(item)
+
+
+def unload(state: State, rows: Ints) -> None:
+    """Send the cargo of robots that are being removed back to where it came from, so that its dispenser refills."""
+    if state.site.homes:
+        for item in np.flatnonzero(np.isin(state.table.carrier, rows[state.table.drive[rows] != NO_DRIVE])).tolist():
+            _place(state, item, state.site.homes.get(item) or pose_of(state, item))
 
 
 def _dispense(scene: Scene, row: int, robot: int) -> bool:

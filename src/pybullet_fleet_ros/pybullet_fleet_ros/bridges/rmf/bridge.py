@@ -2,6 +2,8 @@
 
 from importlib.util import find_spec
 
+from pybullet_fleet_core import Event
+
 from ...context import Context
 from ...inventory import Things
 from ..base import Bridge
@@ -20,12 +22,22 @@ class RmfBridge(Bridge):
         self._parts: list[Part] = []
         self._things = context.inventory.things
         self._follow(self._things, at_start=True)
+        self._restored = False
+        context.sim.on_event("restored", self._on_restore)
+
+    def _on_restore(self, event: Event) -> None:
+        self._restored = True
 
     def update(self, now: float) -> None:
         if self._missing and self._warned:
             return
         if (things := self.context.inventory.things) is not self._things:
-            self._things = things
+            if self._restored and self._parts and self._things.has_devices and not things.has_devices:
+                self.context.node.get_logger().warning(
+                    "The snapshot holds no doors, lifts, workcells or read-only robots, so their states have stopped. "
+                    "One of format 1 holds neither these nor slotcars."
+                )
+            self._things, self._restored = things, False
             self._follow(things, at_start=False)
         if self._parts:
             beat = self._beat.read(now)
