@@ -1,11 +1,13 @@
 """Scenes and measurements that several test files share."""
 
+import hashlib
 import json
 
 import numpy as np
 import pytest
 
 from pybullet_fleet_core import FleetWarning, MoveAction, Pose, SimObject, Simulation
+from pybullet_fleet_core._state.packing import pack
 from pybullet_fleet_core.site import Waypoint
 
 # Two links of 1 m, in the plane 0.5 m above the base, and a slider on the tip.
@@ -139,6 +141,12 @@ def leaves(node):
         yield node, key
         if isinstance(value, dict | list) and key != "names":
             yield from leaves(value)
+
+
+def forged(data, content):
+    """The snapshot `data` with other content, under a right checksum."""
+    body = data[:12] + pack(content)
+    return body + hashlib.sha256(body).digest()
 
 
 def write_walls(path, *walls):

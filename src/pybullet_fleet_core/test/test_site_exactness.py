@@ -1,15 +1,14 @@
 """Snapshots hold all of the equipment, and the two backends run it alike."""
 
-import hashlib
 from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import events_of, leaves, wait
+from scenes import events_of, forged, leaves, wait
 from site_scene import meddle, random_site
 
 from pybullet_fleet_core import Simulation
-from pybullet_fleet_core._state.packing import pack, unpack
+from pybullet_fleet_core._state.packing import unpack
 from pybullet_fleet_core.errors import SnapshotError
 from pybullet_fleet_core.site import DoorState, LiftMotion, SlotcarMode, Waypoint
 
@@ -95,9 +94,8 @@ def test_nonsense_in_the_equipment_of_a_snapshot_is_refused_or_runs():
         places = list(leaves(content["state"]["site"]))
         node, key = places[random.integers(len(places))]
         node[key] = nonsense[random.integers(len(nonsense))]
-        forged = data[:12] + pack(content)
         try:
-            opened = Simulation.from_snapshot(forged + hashlib.sha256(forged).digest())
+            opened = Simulation.from_snapshot(forged(data, content))
         except SnapshotError:
             refused += 1
             continue

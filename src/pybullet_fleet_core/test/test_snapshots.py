@@ -1,4 +1,3 @@
-import hashlib
 import json
 import resource
 import signal
@@ -8,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import ARM, at, events_of, go, leaves, random_scene, robot, run, write_walls
+from scenes import ARM, at, events_of, forged, go, leaves, random_scene, robot, run, write_walls
 
 from pybullet_fleet_core import ErrorCode, FleetError, Simulation
-from pybullet_fleet_core._state.packing import pack, unpack
+from pybullet_fleet_core._state.packing import unpack
 from pybullet_fleet_core._state.state import State
 from pybullet_fleet_core.errors import RemovedObjectError, SnapshotError
 
@@ -188,9 +187,8 @@ def test_nonsense_under_a_right_checksum_is_refused_or_runs(saved):
                 )
         else:
             node[key] = nonsense[random.integers(len(nonsense))]
-        forged = data[:12] + pack(content)
         try:
-            sim = Simulation.from_snapshot(forged + hashlib.sha256(forged).digest())
+            sim = Simulation.from_snapshot(forged(data, content))
         except SnapshotError:
             refused += 1
             continue

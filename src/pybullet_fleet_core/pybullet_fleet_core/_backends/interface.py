@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from .._models.description import Model
 from .._state.state import State
-from .._state.table import STATIC, Ints
+from .._state.table import Ints
 from .._state.timers import Timers
-from ..geometry import Floats, quat_to_yaw
+from ..geometry import Floats
 from .parts import Parts, compile_model
 from .scene import Scene
 
@@ -55,12 +55,7 @@ class SimBackend(ABC):
 
     def set_positions_batch(self, rows: Ints, positions: Floats, orientations: Floats) -> None:
         """Put objects at new poses without sweeping them there."""
-        table = self.state.table
-        table.position[rows], table.orientation[rows] = positions, orientations
-        table.yaw[rows] = quat_to_yaw(orientations)
-        if (table.collision_mode[rows] == STATIC).any():
-            self.state.static_version += 1
-        self.scene.wake(rows)
+        self.scene.teleport(rows, positions, orientations)
 
     @staticmethod
     @abstractmethod

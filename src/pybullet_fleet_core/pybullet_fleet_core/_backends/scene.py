@@ -9,7 +9,7 @@ from .._models.description import Model
 from .._state.ragged import spread
 from .._state.state import State
 from .._state.table import FLAT, STATIC, Flags, Ints
-from ..geometry import Floats
+from ..geometry import Floats, quat_to_yaw
 from .parts import Parts, compile_model, pose_model
 from .tree import build_tree
 
@@ -111,6 +111,15 @@ class Scene:
         """Have the contacts of `rows` found anew."""
         if not self.stale:
             self.awake[rows] = True
+
+    def teleport(self, rows: Ints, positions: Floats, orientations: Floats) -> None:
+        """Write new poses into the state, and take note of them."""
+        table = self.state.table
+        table.position[rows], table.orientation[rows] = positions, orientations
+        table.yaw[rows] = quat_to_yaw(orientations)
+        if (table.collision_mode[rows] == STATIC).any():
+            self.state.static_version += 1
+        self.wake(rows)
 
     def _build_statics(self) -> None:
         state, table = self.state, self.state.table

@@ -45,7 +45,7 @@ def set_poses(engine: Engine, rows: Ints, poses: checks.Poses) -> None:
     """Teleport objects. They are at rest afterwards, and a running move goes on from the new place."""
     state = engine.state
     positions, orientations = checks.poses("poses", poses, len(rows))
-    levels.remember(state, rows)
+    levels.remember(state, rows[positions[:, 2] != state.table.position[rows, 2]])
     state.table.carrier[rows] = -1
     _take_cargo_along(engine, rows, positions, orientations)
     engine.backend.set_positions_batch(rows, positions, orientations)

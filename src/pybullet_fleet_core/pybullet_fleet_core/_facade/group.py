@@ -118,8 +118,8 @@ class Group:
 
     def remove(self) -> None:
         """`SimObject.remove` for all."""
-        with self._engine.command() as state:
-            removal.remove(state, self._rows)
+        with self._engine.command():
+            removal.remove(self._engine.backend.scene, self._rows)
 
     def _component(self, name: str) -> NDArray[Any]:
         components = self._engine.state.components

@@ -149,8 +149,8 @@ class SimObject:
 
     def remove(self) -> None:
         """Take the object out of the simulation. Its open actions fail with the code REMOVED."""
-        with self._engine.command() as state:
-            removal.remove(state, self._rows)
+        with self._engine.command():
+            removal.remove(self._engine.backend.scene, self._rows)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, SimObject) and self._key == other._key and self.exists == other.exists

@@ -169,6 +169,10 @@ class SiteState:
     def busy(self) -> bool:
         return bool(self.working_doors or self.working_lifts or self.unplanned or self.overridden)
 
+    def fixture_rows(self) -> set[int]:
+        """Of all doors and lifts, also those whose joints the user has taken over."""
+        return {*self.lifts, *(door.row for door in self.doors.values())}
+
     def charger_positions(self) -> dict[str, tuple[float, float, float]]:
         """Of the chargers whose height is known."""
         heights = ((name, each, self.levels.get(each.level, each.z)) for name, each in self.chargers.items())

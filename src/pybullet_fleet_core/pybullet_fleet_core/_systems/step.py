@@ -18,7 +18,7 @@ def step(state: State, backend: SimBackend, timers: Timers) -> None:
         actions.start_pending(state)
         timers.lap("actions")
     if state.site.holding and (spent := site.return_items(backend.scene)):
-        remove(state, np.array(spent))
+        remove(backend.scene, np.array(spent))
     heights = None
     if state.site.busy:
         backend.refresh(timers)

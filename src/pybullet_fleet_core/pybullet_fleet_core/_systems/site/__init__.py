@@ -70,11 +70,11 @@ def hand_over(scene: Scene, row: int) -> None:
             lifts.let_go(scene, row)
 
 
-def forget(state: State, rows: Ints) -> None:
+def forget(scene: Scene, rows: Ints) -> None:
     """Drop all that refers to objects that are about to be removed."""
-    site, gone = state.site, set(rows.tolist())
+    state, site, gone = scene.state, scene.state.site, set(rows.tolist())
     displaced(state, rows)
-    workcells.unload(state, rows)
+    workcells.unload(scene, rows)
     for name in [name for name, door in site.doors.items() if door.row in gone]:
         wake_lifts(state, name)
         del site.doors[name]

@@ -11,7 +11,7 @@ from ..._state.table import FIXTURE, STATIC
 def approach(position: float, speed: float, goal: float, travel: Travel, dt: float) -> tuple[float, float]:
     """The position and the signed speed after one step toward `goal`. What moves away from its goal brakes first.
 
-    This is a drive's profile, in plain floats: for one or two joints NumPy takes twenty times as long.
+    This is a drive's profile, in plain floats: for one or two joints NumPy's overhead would be most of the cost.
     """
     sign = math.copysign(1.0, speed or goal - position)
     left, pace = max(sign * (goal - position), 0.0), abs(speed)

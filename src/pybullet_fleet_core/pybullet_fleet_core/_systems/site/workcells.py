@@ -5,7 +5,7 @@ import numpy as np
 from ..._backends.scene import Scene, heights_of
 from ..._state.state import State
 from ..._state.table import NO_DRIVE, STATIC, Flags, Ints
-from ...geometry import Floats, quat_to_yaw
+from ...geometry import Floats
 
 _DISPENSER_REACH = 0.05 + 1e-9
 _INGESTOR_REACH = 1.0
@@ -19,7 +19,7 @@ def loose_items(state: State) -> Flags:
     table, site = state.table, state.site
     loose: Flags = (table.model >= 0) & (table.collision_mode != STATIC) & (table.drive == NO_DRIVE)
     loose &= (table.carrier < 0) | (table.drive[table.carrier] == NO_DRIVE)
-    loose[[*site.lifts, *site.workcells, *(door.row for door in site.doors.values())]] = False
+    loose[[*site.fixture_rows(), *site.workcells]] = False
     loose[[site.workcells[row].item for row in site.holding]] = False
     return loose
 
@@ -42,22 +42,17 @@ def pose_of(state: State, row: int) -> tuple[float, ...]:
     return (*state.table.position[row].tolist(), *state.table.orientation[row].tolist())
 
 
-def _place(state: State, item: int, pose: tuple[float, ...], carrier: int = -1) -> None:
-    table = state.table
-    table.position[item], table.orientation[item], table.carrier[item] = pose[:3], pose[3:], carrier
-    table.yaw[item] = quat_to_yaw(table.orientation[item])
-
-
 def _put(scene: Scene, item: int, pose: tuple[float, ...], carrier: int = -1) -> None:
-    _place(scene.state, item, pose, carrier)
-    scene.wake(item)
+    scene.teleport(np.array([item]), np.array([pose[:3]]), np.array([pose[3:]]))
+    scene.state.table.carrier[item] = carrier
 
 
-def unload(state: State, rows: Ints) -> None:
+def unload(scene: Scene, rows: Ints) -> None:
     """Send the cargo of robots that are being removed back to where it came from, so that its dispenser refills."""
+    state = scene.state
     if state.site.homes:
         for item in np.flatnonzero(np.isin(state.table.carrier, rows[state.table.drive[rows] != NO_DRIVE])).tolist():
-            _place(state, item, state.site.homes.get(item) or pose_of(state, item))
+            _put(scene, item, state.site.homes.get(item) or pose_of(state, item))
 
 
 def _dispense(scene: Scene, row: int, robot: int) -> bool:
@@ -109,6 +104,4 @@ def send_back_if_due(scene: Scene, row: int) -> list[int]:
     if item not in state.site.homes:
         return [item]
     _put(scene, item, state.site.homes[item])
-    if state.table.collision_mode[item] == STATIC:
-        state.static_version += 1
     return []
