@@ -37,6 +37,11 @@ class ErrorCode(IntEnum):
     RESTORED = 12
     INTERNAL = 13
     """For a front end to answer with when a request meets an exception that is no `FleetError`."""
+    OUT_OF_REACH = 14
+    TAKEN = 15
+    NOT_HOLDING = 16
+    BATTERY_EMPTY = 17
+    DEADLOCK = 18
 
 
 class FleetError(Exception):
@@ -98,7 +103,7 @@ class SnapshotError(FleetError):
 
 
 class UnreachableGoalError(FleetError):
-    """A ground robot is sent to a goal well above or below itself."""
+    """A ground robot is sent to a goal well above or below itself, or no lanes lead to a place."""
 
     code = ErrorCode.UNREACHABLE
 

@@ -135,7 +135,7 @@ BAD_COMMANDS = {
     "'b' is a ground robot": lambda sim: sim.group().add_actions(
         [MoveAction([at(0, 0, 9)]) for _ in "ab"], preempt=True
     ),
-    "must be a MoveAction": lambda sim: sim.group().add_actions([MoveAction(TWO), TWO], preempt=True),
+    "Expected an action": lambda sim: sim.group().add_actions([MoveAction(TWO), TWO], preempt=True),
     "at least one pose": lambda sim: MoveAction([]),
     "path must be a list": lambda sim: MoveAction(at(0, 0)),
     "count must be": lambda sim: sim.step(1.5),

@@ -15,7 +15,7 @@ uint16 UNSUPPORTED=5
 uint16 BAD_MODEL=6
 # A snapshot cannot be written or read.
 uint16 BAD_SNAPSHOT=7
-# A ground robot was sent well above or below itself.
+# A ground robot was sent well above or below itself, or no lanes lead to the place.
 uint16 UNREACHABLE=8
 # The robot stood blocked for longer than its timeout.
 uint16 BLOCKED=9
@@ -27,3 +27,13 @@ uint16 PREEMPTED=11
 uint16 RESTORED=12
 # A fault of the simulator itself. Its log has the details.
 uint16 INTERNAL=13
+# An object, a pose or a charger is beyond the robot's reach.
+uint16 OUT_OF_REACH=14
+# The object is held by another.
+uint16 TAKEN=15
+# The robot does not hold what it is to drop.
+uint16 NOT_HOLDING=16
+# The robot's battery is empty.
+uint16 BATTERY_EMPTY=17
+# The robot was part of a deadlock for longer than its timeout.
+uint16 DEADLOCK=18

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from pybullet_fleet_core import ErrorCode, Event, MoveAction, Simulation
+from pybullet_fleet_core import Action, ErrorCode, Event, MoveAction, Simulation
 
 OnEnd = Callable[[ErrorCode, str], None]
 
@@ -11,7 +11,7 @@ class OpenMoves:
     """Reports the end of each watched move exactly once, as a code and a message."""
 
     def __init__(self, sim: Simulation) -> None:
-        self._watched: dict[MoveAction, OnEnd] = {}
+        self._watched: dict[Action, OnEnd] = {}
         sim.on_event("action_ended", self._on_end)
         sim.on_event("restored", self._on_restore)
 

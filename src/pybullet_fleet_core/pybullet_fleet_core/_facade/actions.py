@@ -4,81 +4,69 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
-from .._state.records import ActionStatus, EventKind, Move
+from .._state.actions import ActionRecord, ActionStatus
+from .._state.records import EventKind
 from .._state.table import Ints
 from .._systems import actions
 from ..errors import ErrorCode, InvalidValueError
-from ..geometry import Pose
 from . import checks, commands
 from .engine import Engine
 
+A = TypeVar("A", bound="Action")
+_CLASSES: dict[type[ActionRecord], type[Action]] = {}
 
-class MoveAction:
-    """Drive through the positions of `path` in straight legs, stopping only at corners and at the end.
 
-    Args:
-        path: One pose or more, in the world frame. Only the last one's heading matters.
-        use_final_heading: Whether to turn on the spot to that heading after arriving.
-        reverse: For a differential robot, True to drive backwards and False to drive forwards. By default it drives
-            forwards, unless it was spawned with ``auto_reverse``.
-        max_speed: A speed limit in m/s, where that is below the robot's own.
-        blocked_timeout: Seconds of standing blocked after which the action fails. By default the simulation's.
-    """
+class Action:
+    """What all actions have. One runs once, on one robot, and ends exactly once."""
 
-    __slots__ = ("__weakref__", "_engine", "_move")
+    __slots__ = ("__weakref__", "_engine", "_record")
 
-    def __init__(
-        self,
-        path: Iterable[Pose],
-        use_final_heading: bool = True,
-        *,
-        reverse: bool | None = None,
-        max_speed: float | None = None,
-        blocked_timeout: float | None = None,
-    ) -> None:
-        poses = checks.pose_list("path", path)
-        if not poses:
-            raise InvalidValueError("path must hold at least one pose.")
+    def __init_subclass__(cls, record: type[ActionRecord] | None = None) -> None:
+        if record is not None:
+            _CLASSES[record] = cls
+
+    def __init__(self, record: ActionRecord) -> None:
+        if not isinstance(record, ActionRecord):
+            raise InvalidValueError("Action is only the base of MoveAction and the rest. Make one of those.")
         self._engine: Engine | None = None
-        self._move = Move(
-            [pose.position for pose in poses],
-            poses[-1].yaw if checks.flag("use_final_heading", use_final_heading) else None,
-            None if reverse is None else checks.flag("reverse", reverse),
-            None if max_speed is None else checks.number("max_speed", max_speed),
-            None if blocked_timeout is None else checks.number("blocked_timeout", blocked_timeout),
-            handle=self,
-        )
+        self._record, record.handle = record, self
+
+    def _bind(self, engine: Engine) -> None:
+        """Look up what it names, or raise. It is about to be queued, though the batch may yet be refused."""
 
     @property
     def id(self) -> int | None:
         """A number that names the action in its simulation and in snapshots of it. None until it is added."""
-        return self._move.id if self._move.id >= 0 else None
+        return self._record.id if self._record.id >= 0 else None
 
     @property
     def status(self) -> ActionStatus:
         """PENDING until the step in which it starts, then RUNNING, then its outcome."""
-        return self._move.status
+        return self._record.status
 
     @property
     def done(self) -> bool:
         """Whether the action has ended."""
-        return self._move.status not in (ActionStatus.PENDING, ActionStatus.RUNNING)
+        return self._record.status not in (ActionStatus.PENDING, ActionStatus.RUNNING)
 
     @property
     def error_code(self) -> ErrorCode:
         """Why it failed or was canceled; NONE otherwise."""
-        return self._move.code
+        return self._record.code
 
     @property
     def error_msg(self) -> str:
         """The reason in words; empty if there is none."""
-        return self._move.message
+        return self._record.message
 
     @property
     def distance_remaining(self) -> float:
-        """Metres from where the robot is through the rest of the path. Zero unless the action is in a queue."""
-        return 0.0 if self._engine is None or self.done else actions.distance_left(self._engine.state, self._move)
+        """Metres from where the robot is through the rest of its path or route. Zero unless it is in a queue."""
+        if self._engine is None or self.done:
+            return 0.0
+        return actions.RUNNERS[type(self._record)].distance_left(self._engine.state, self._record)
 
     def cancel(self) -> None:
         """End the action now, and let the robot brake within its limits. Does nothing once it has ended."""
@@ -86,34 +74,38 @@ class MoveAction:
             return
         outcome = ActionStatus.CANCELED, ErrorCode.CANCELED, "The action was canceled."
         if self._engine is None:
-            self._move.status, self._move.code, self._move.message = outcome
+            self._record.status, self._record.code, self._record.message = outcome
             return
         with self._engine.command() as state:
-            actions.end(state, self._move, *outcome)
+            actions.end(state, self._record, *outcome)
 
     def __repr__(self) -> str:
-        return f"<MoveAction {self.id} to {self._move.path[-1]}: {self.status.name}>"
+        return f"<{type(self).__name__} {self.id} {checks.brief(self._record.request[1])}: {self.status.name}>"
 
 
-def action_of(engine: Engine, move: Move) -> MoveAction:
-    """The one object that stands for `move`. An action from a snapshot gets it on first use."""
-    if move.handle is None:
-        move.handle = MoveAction.__new__(MoveAction)
-        move.handle._engine, move.handle._move = engine, move
-    action: MoveAction = move.handle
+def action_of(engine: Engine, record: ActionRecord) -> Action:
+    """The one object that stands for `record`. An action from a snapshot gets it on first use."""
+    if record.handle is None:
+        record.handle = object.__new__(_CLASSES[type(record)])
+        record.handle._engine, record.handle._record = engine, record
+    action: Action = record.handle
     return action
 
 
-def add_actions(engine: Engine, rows: Ints, given: Iterable[MoveAction], preempt: bool) -> list[MoveAction]:
-    """Queue one action on each of `rows`."""
+def add_actions(engine: Engine, rows: Ints, given: Iterable[A], preempt: bool, notify: str = "") -> list[A]:
+    """Queue one action on each of `rows`. The service `notify` is told of their outcomes."""
     batch = checks.listed("actions", given, len(rows))
     for action in batch:
-        if not isinstance(action, MoveAction):
-            raise InvalidValueError(f"An action must be a MoveAction, got {checks.brief(action)}.")
+        if not isinstance(action, Action):
+            raise InvalidValueError(f"Expected an action, such as a MoveAction, got {checks.brief(action)}.")
+    if len(set(batch)) < len(batch) or any(action.id is not None or action.done for action in batch):
+        raise InvalidValueError("An action runs once, on one robot, and this one is used already. Make a new one.")
+    for action in batch:
+        action._bind(engine)
     with engine.command() as state:
-        commands.add_moves(state, rows, [action._move for action in batch], preempt)
+        commands.add_records(state, rows, [action._record for action in batch], preempt)
         for action in batch:
-            action._engine = engine
+            action._engine, action._record.notify = engine, notify
     return batch
 
 
@@ -126,11 +118,12 @@ class Event:
         tick: The tick at which its result was first there to see.
         names: The objects of a ``spawned`` or ``removed`` batch, the two in a collision, the robot of an
             ``action_ended``, or the robot and the obstacle of a ``hard_stop``. The slotcar, door or lift of a
-            ``path_finished``, ``door_changed`` or ``lift_changed``. Empty for ``restored``.
+            ``path_finished``, ``door_changed`` or ``lift_changed``. The conveyor and the item of an
+            ``item_arrived``. The robots in a ``deadlock``. Empty for ``restored``.
         action: The action of an ``action_ended``.
     """
 
     kind: EventKind
     tick: int
     names: tuple[str, ...]
-    action: MoveAction | None = None
+    action: Action | None = None

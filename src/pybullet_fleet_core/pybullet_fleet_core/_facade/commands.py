@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from .._models.kinematics import follow_mimics
-from .._state.records import ActionStatus, Move
+from .._state.actions import ActionRecord, ActionStatus
 from .._state.state import State
 from .._state.table import (
     COLLISION_MODES,
@@ -19,9 +19,9 @@ from .._state.table import (
     Flags,
     Ints,
 )
-from .._systems import actions, site
+from .._systems import actions, handling, site
 from .._systems.site import levels, slotcars
-from ..errors import ErrorCode, InvalidValueError, UnknownNameError, UnreachableGoalError, UnsupportedError
+from ..errors import ErrorCode, InvalidValueError, UnknownNameError, UnsupportedError
 from ..geometry import Floats, quat_conjugate, quat_multiply, quat_rotate_vector
 from . import checks
 from .engine import Engine
@@ -50,7 +50,8 @@ def set_poses(engine: Engine, rows: Ints, poses: checks.Poses) -> None:
     _take_cargo_along(engine, rows, positions, orientations)
     engine.backend.set_positions_batch(rows, positions, orientations)
     state.table.velocity[rows] = state.table.yaw_rate[rows] = 0.0
-    actions.fail_off_level(state, rows)
+    actions.displaced(engine.backend.scene, rows)
+    handling.displaced(engine.backend.scene, rows)
     site.displaced(state, rows)
 
 
@@ -66,21 +67,19 @@ def _take_cargo_along(engine: Engine, rows: Ints, positions: Floats, orientation
     engine.backend.set_positions_batch(cargo, positions[index] + offsets, quat_multiply(turn, table.orientation[cargo]))
 
 
-def add_moves(state: State, rows: Ints, moves: Sequence[Move], preempt: bool) -> None:
-    """Queue one move on each robot, after ending the robot's other actions if `preempt` is set."""
+def add_records(state: State, rows: Ints, batch: Sequence[ActionRecord], preempt: bool) -> None:
+    """Queue one action on each of `rows`, after ending the robot's other actions if `preempt` is set."""
     require_robots(state, rows)
     require_uncontrolled(state, rows)
     preempt = checks.flag("preempt", preempt)
-    if len(set(moves)) < len(moves) or any(move.id >= 0 or move.status is not ActionStatus.PENDING for move in moves):
-        raise InvalidValueError("An action runs once, on one robot, and this one is used already. Make a new one.")
-    for row, move in zip(rows.tolist(), moves, strict=True):
-        if reason := actions.off_level(state, row, move):
-            raise UnreachableGoalError(reason)
+    pairs = list(zip(rows.tolist(), batch, strict=True))
+    for row, action in pairs:
+        actions.RUNNERS[type(action)].check(state, row, action)
     slotcars.override(state, rows)
-    for row, move in zip(rows.tolist(), moves, strict=True):
-        if preempt:
-            actions.end_all(state, row, ActionStatus.CANCELED, ErrorCode.PREEMPTED, "A newer action replaced it.")
-        actions.enqueue(state, row, move)
+    for row in rows.tolist() if preempt else ():
+        actions.end_all(state, row, ActionStatus.CANCELED, ErrorCode.PREEMPTED, "A newer action replaced it.")
+    for row, action in pairs:
+        actions.enqueue(state, row, action)
 
 
 def set_velocities(state: State, rows: Ints, twists: object, timeout: float | None) -> None:
@@ -150,4 +149,5 @@ def set_collision_mode(engine: Engine, row: int, name: str) -> None:
         state.table.carrier[row], state.table.control[row] = -1, IDLE
         state.table.velocity[row] = state.table.yaw_rate[row] = 0.0
     state.set_collision_mode(rows, mode)
+    handling.displaced(engine.backend.scene, rows)
     site.displaced(state, rows)

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any
 
 from .._backends import make_backend
 from .._backends.interrupts import uninterrupted
-from .._state.records import ActionStatus, EventKind, Move
+from .._state.actions import ActionRecord, ActionStatus
+from .._state.records import EventKind, Service
+from .._state.snapshot import Snapshot
 from .._state.state import State
 from .._state.timers import Timers
 from .._systems import actions
 from .._systems.step import step
 from ..errors import ErrorCode, SnapshotError, UnsupportedError
+from . import services
 
-Listener = Callable[[EventKind, int, tuple[str, ...], Move | None], None]
+Listener = Callable[[EventKind, int, tuple[str, ...], ActionRecord | None], None]
 
 
 class Engine:
@@ -34,6 +37,7 @@ class Engine:
         self.inbox: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self.system_code: dict[str, Callable[..., Any]] = {}
         self.run_system: Callable[[str], None] = lambda name: None
+        self.run_service: Callable[[Service], None] = lambda service: None
         # Replaced and never edited, so that a callback can subscribe or unsubscribe while they are being called.
         self.step_callbacks: tuple[Callable[[], object], ...] = ()
         self.listeners: tuple[tuple[EventKind, Listener], ...] = ()
@@ -63,6 +67,9 @@ class Engine:
         if self.inbox:
             self._apply_inbox()
             self.timers.lap("commands")
+        if self.state.services:
+            self._run_services()
+            self.timers.lap("work")
         if self.state.systems:
             self._run_systems()
             self.timers.lap("systems")
@@ -90,6 +97,12 @@ class Engine:
                     if not isinstance(error, Exception):
                         self._errors.append(error)
         self._deliver()
+
+    def _run_services(self) -> None:
+        self._in_systems = True
+        for service in list(self.state.services.values()):
+            self._call(self.run_service, service)
+        self._in_systems = False
 
     def _run_systems(self) -> None:
         self._in_systems = True
@@ -137,20 +150,22 @@ class Engine:
         if self._in_systems:
             raise SnapshotError(f"A system or controller runs inside a step and cannot {what}. Use on_step.")
 
-    def adopt(self, state: State, code: Mapping[str, Callable[..., Any]]) -> None:
+    @property
+    def code(self) -> services.Code:
+        """All of the user's code that a snapshot needs, by name."""
+        of_services = (item for service in self.state.services.values() for item in service.code.items())
+        return {**dict(of_services), **self.system_code}
+
+    def adopt(self, snapshot: Snapshot, code: services.Code) -> None:
         """Swap in a restored state. Nothing changes if that fails."""
-        known = {**self.system_code, **code}
-        for name, system in state.systems.items():
-            if name not in known:
-                raise SnapshotError(
-                    f"The snapshot was taken with the {system.kind} {name!r}, whose code it cannot hold. "
-                    f"Pass that as systems={{{name!r}: function}}."
-                )
+        state, known = snapshot.state, {**self.code, **code}
+        system_code = {name: services.need(known, name, system.kind) for name, system in state.systems.items()}
+        services.revive(snapshot, known)
         backend = make_backend(self.backend.name, state, self.backend.threads)
         with self.command() as old:
             state.events = old.events
             self.state, self.backend = state, backend
-            self.system_code = {name: known[name] for name in state.systems}
+            self.system_code = system_code
             _hand_over_actions(old, state)
             state.emit("restored", ())
 
@@ -159,13 +174,10 @@ def _hand_over_actions(old: State, new: State) -> None:
     """Let each open action that the snapshot also holds go on under the same object, and end the others."""
     for row, queue in old.queues.items():
         same_robot = new.rows.get(old.names[row]) == row
-        restored = new.queues.get(row, []) if same_robot else []
-        places = {move.id: index for index, move in enumerate(restored)}
-        for move in queue:
-            index = places.get(move.id)
-            if index is not None and restored[index].request == move.request:
-                move.status = restored[index].status
-                restored[index] = move
-            else:
+        restored = {action.id: action for action in new.queues.get(row, []) if same_robot}
+        for action in queue:
+            if (twin := restored.get(action.id)) is None or twin.request != action.request:
                 message = "A snapshot that does not hold this action was restored."
-                actions.close(new, move, old.names[row], ActionStatus.CANCELED, ErrorCode.RESTORED, message)
+                actions.close(new, action, old.names[row], ActionStatus.CANCELED, ErrorCode.RESTORED, message)
+            elif action.handle is not None:
+                twin.handle, action.handle._record = action.handle, twin

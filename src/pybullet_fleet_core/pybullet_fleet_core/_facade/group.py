@@ -15,7 +15,7 @@ from .._systems import removal
 from ..errors import DuplicateNameError, InvalidValueError, UnknownNameError
 from ..geometry import Floats
 from . import checks, commands
-from .actions import MoveAction, add_actions
+from .actions import A, add_actions
 from .engine import Engine
 from .handles import SimObject, handles
 
@@ -107,7 +107,7 @@ class Group:
         with self._engine.command() as state:
             commands.set_velocities(state, self._rows, twists, timeout)
 
-    def add_actions(self, actions: Iterable[MoveAction], *, preempt: bool = False) -> list[MoveAction]:
+    def add_actions(self, actions: Iterable[A], *, preempt: bool = False) -> list[A]:
         """`Agent.add_action` for all, with one action for each member."""
         return add_actions(self._engine, self._rows, actions, preempt)
 

@@ -12,11 +12,11 @@ from .._models.description import Shape
 from .._models.kinematics import link_poses
 from .._state.state import MOMENTS
 from .._state.table import COLLISION_MODES, Ints
-from .._systems import removal
+from .._systems import actions, removal
 from ..errors import InvalidValueError, RemovedObjectError, UnsupportedError
 from ..geometry import Pose
 from . import checks, commands, spawning
-from .actions import MoveAction, action_of, add_actions
+from .actions import A, Action, action_of, add_actions
 from .engine import Engine
 
 if TYPE_CHECKING:
@@ -171,14 +171,14 @@ class Agent(SimObject):
 
     __slots__ = ()
 
-    def add_action(self, action: MoveAction, *, preempt: bool = False) -> MoveAction:
+    def add_action(self, action: A, *, preempt: bool = False) -> A:
         """Queue `action` behind the robot's others and return it. With `preempt` those end as CANCELED instead."""
         return add_actions(self._engine, self._rows, [action], preempt)[0]
 
     @property
-    def actions(self) -> list[MoveAction]:
+    def actions(self) -> list[Action]:
         """The open actions, the running one first."""
-        return [action_of(self._engine, move) for move in self._engine.state.queues.get(self._row, ())]
+        return [action_of(self._engine, action) for action in self._engine.state.queues.get(self._row, ())]
 
     def set_velocity(
         self, linear: Sequence[float] = (0.0, 0.0, 0.0), angular: float = 0.0, *, timeout: float | None = 0.5
@@ -229,7 +229,10 @@ class Agent(SimObject):
 
     @property
     def charge(self) -> float | None:
-        """Of a slotcar's battery, from 0 to 1, or None for another robot. It can be set. At 0 the robot drives on."""
+        """Of a slotcar's battery, from 0 to 1, or None for another robot. It can be set.
+
+        At 0 the robot stops, unless it follows a path request.
+        """
         table, row = self._engine.state.table, self._row
         return table.charge.item(row) if table.battery.item(row, 0) else None
 
@@ -237,7 +240,9 @@ class Agent(SimObject):
     def charge(self, charge: float) -> None:
         if self.charge is None:
             raise UnsupportedError(f"{self._name!r} has no battery, since it is no slotcar.")
-        self._engine.state.table.charge[self._row] = checks.number("charge", charge, 0, 1)
+        with self._engine.command() as state:
+            state.table.charge[self._row] = checks.number("charge", charge, 0, 1)
+            actions.displaced(self._engine.backend.scene, self._rows)
 
     @property
     def stalled(self) -> bool:

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._backends import BACKENDS
-from .._state.records import EventKind, Move, Settings, UserSystem
-from .._state.snapshot import read_snapshot, state_hash, write_snapshot
+from .._state.actions import ActionRecord
+from .._state.records import EventKind, Settings, UserSystem
+from .._state.snapshot import Snapshot, read_snapshot, state_hash, write_snapshot
 from .._state.state import State
 from .._state.timers import Profile, Timers
 from .._systems import contacts
@@ -77,6 +78,7 @@ class Simulation:
             state, checks.choice("backend", backend, BACKENDS), checks.whole("threads", threads, 1, 256)
         )
         self._engine.run_system = partial(extensions.run_system, self)
+        self._engine.run_service = lambda service: service.update(self)
         self._site = Site(self._engine)
 
     # Time
@@ -259,8 +261,8 @@ class Simulation:
         checks.choice("kind", kind, get_args(EventKind))
         checks.function("callback", callback)
 
-        def listener(kind: EventKind, tick: int, names: tuple[str, ...], move: Move | None) -> None:
-            callback(Event(kind, tick, names, None if move is None else action_of(engine, move)))
+        def listener(kind: EventKind, tick: int, names: tuple[str, ...], action: ActionRecord | None) -> None:
+            callback(Event(kind, tick, names, None if action is None else action_of(engine, action)))
 
         engine.set_listeners((*engine.listeners, (kind, listener)))
         return lambda: engine.set_listeners(tuple(entry for entry in engine.listeners if entry[1] is not listener))
@@ -335,7 +337,7 @@ class Simulation:
         RESTORED. `systems` gives, by name, the code of the snapshot's systems and controllers that are not here.
         """
         self._engine.require_whole_step("restore a snapshot")
-        self._engine.adopt(_read(data)[0], _code(systems))
+        self._engine.adopt(_read(data), _code(systems))
 
     @classmethod
     def from_snapshot(
@@ -347,17 +349,21 @@ class Simulation:
         systems: Mapping[str, Callable[..., Any]] | None = None,
     ) -> Simulation:
         """A new simulation in the state of a snapshot, by default on the backend that it was taken on."""
-        state, saved_backend = _read(data)
-        sim = cls(backend=saved_backend if backend is None else backend, threads=threads)
-        sim._engine.adopt(state, _code(systems))
+        snapshot = _read(data)
+        sim = cls(backend=snapshot.backend if backend is None else backend, threads=threads)
+        sim._engine.adopt(snapshot, _code(systems))
         return sim
+
+    def fork(self) -> Simulation:
+        """An independent copy, with the same backend, threads and code of systems, but without the callbacks."""
+        return self.from_snapshot(self.snapshot(), threads=self._engine.backend.threads, systems=self._engine.code)
 
     def state_hash(self) -> str:
         """A SHA-256 of the state. With one build and backend, the same inputs give the same hash."""
         return state_hash(self._engine.state)
 
 
-def _read(data: bytes) -> tuple[State, str]:
+def _read(data: bytes) -> Snapshot:
     if not isinstance(data, bytes | bytearray | memoryview):
         raise InvalidValueError(f"A snapshot is bytes, got {checks.brief(data)}. Read a file with Path.read_bytes().")
     return read_snapshot(bytes(data))

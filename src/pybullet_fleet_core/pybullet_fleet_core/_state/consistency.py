@@ -5,13 +5,10 @@ import math
 import numpy as np
 
 from .._models.description import Model
-from .records import ActionStatus
+from .actions import HUGE, ActionStatus, Move
 from .site_consistency import check_site
 from .state import State, pair_rows
-from .table import COLUMNS, DIFFERENTIAL, FIXTURE, FOLLOW_PATH, FOLLOW_TWIST, NEVER, NO_DRIVE, SLOTCAR, SOLID
-
-# Far beyond any state that can be reached, and far below where products overflow.
-_HUGE = 1e30
+from .table import COLUMNS, DIFFERENTIAL, FIXTURE, FOLLOW_PATH, FOLLOW_TWIST, FOR_LIFT, NEVER, NO_DRIVE, SLOTCAR, SOLID
 
 
 def _require(holds: object, what: str) -> None:
@@ -29,10 +26,28 @@ def _check_model(model: Model) -> None:
             _require(np.isfinite(vertices).all() and ((faces >= 0) & (faces < len(vertices))).all(), "meshes")
 
 
+def _check_actions(state: State) -> None:
+    table, live = state.table, set(state.rows.values())
+    _require(all(row in live and table.drive[row] != NO_DRIVE for row in state.queues), "actions")
+    moving = set()
+    for row, queue in state.queues.items():
+        for action in queue:
+            _require(action.is_sound() and live.issuperset(action.objects), "actions")
+            if action is queue[0] and action.status is ActionStatus.RUNNING:
+                _require(action.due == -1 or action.due > state.tick, "actions")
+                moving.update([row] if isinstance(action, Move) else [])
+            else:
+                _require(
+                    action.status is ActionStatus.PENDING and action.due < 0 and not action.awaits_joints, "actions"
+                )
+    on_path = (table.control == FOLLOW_PATH) & (table.role != SLOTCAR) & (table.drive != NO_DRIVE)
+    _require(moving == set(np.flatnonzero(on_path).tolist()), "actions")
+
+
 def check_consistency(state: State) -> None:
     """Raise a `ValueError` unless `state` can be stepped."""
     settings, table, rows = state.settings, state.table, state.count
-    _require(1 / _HUGE < settings.timestep < _HUGE and 0 <= settings.collision_margin < _HUGE, "settings")
+    _require(1 / HUGE < settings.timestep < HUGE and 0 <= settings.collision_margin < HUGE, "settings")
     _require(settings.collision_interval >= 1 and settings.blocked_timeout > 0, "settings")
     _require(settings.collision_response in ("stop", "report"), "settings")
     counters = (state.tick, state.next_action_id, state.collision_count, *state.name_counters.values())
@@ -48,7 +63,7 @@ def check_consistency(state: State) -> None:
         _require((state.joints.count[table.model == key] == len(model.movable_joints)).all(), "joints")
 
     numbers = [*(getattr(table, name) for name in COLUMNS), state.waypoints.data, state.joints.data]
-    _require(all((np.abs(array) < _HUGE).all() for array in numbers) and (table.limits > 1 / _HUGE).all(), "numbers")
+    _require(all((np.abs(array) < HUGE).all() for array in numbers) and (table.limits > 1 / HUGE).all(), "numbers")
     for codes, low, high in (
         (table.drive, 0, DIFFERENTIAL),
         (table.control, 0, FOLLOW_TWIST),
@@ -57,21 +72,19 @@ def check_consistency(state: State) -> None:
         (table.blocker, -1, rows - 1),
         (table.carrier, -1, rows - 1),
         (table.short_for, -1, rows - 1),
+        (table.joint_ticks, 0, NEVER),
+        (table.waiting, 0, FOR_LIFT),
+        (table.mass, 0, HUGE),
     ):
         _require(((codes >= low) & (codes <= high)).all(), "components")
+    for row in np.flatnonzero(table.grip != -1).tolist():
+        carrier = table.carrier[row]
+        _require(carrier < 0 or (live[carrier] and 0 <= table.grip[row] < len(state.model_of(carrier).links)), "cargo")
     for keys in (state.contacts, state.gathered):
         _require(keys.dtype == np.int64 and (np.diff(keys) > 0).all(), "contacts")
         _require(all(live[side].all() for side in pair_rows(keys)), "contacts")
 
-    running = [row for row, queue in state.queues.items() if queue[0].status is ActionStatus.RUNNING]
-    moving = (table.control == FOLLOW_PATH) & (table.role != SLOTCAR)
-    _require(sorted(running) == np.flatnonzero(moving).tolist(), "actions")
-    _require(all(0 <= row < rows and table.drive[row] != NO_DRIVE for row in state.queues), "actions")
-    for move in (move for queue in state.queues.values() for move in queue):
-        values = [*(value for point in move.path for value in point), 0.0 if move.final_yaw is None else move.final_yaw]
-        limits = [value for value in (move.max_speed, move.blocked_timeout) if value is not None]
-        _require(move.path and all(abs(value) < _HUGE for value in values), "actions")
-        _require(move.reverse in (None, False, True) and all(0 < value < _HUGE for value in limits), "actions")
+    _check_actions(state)
     for system in state.systems.values():
         _require(isinstance(system.state, dict) and (table.drive[system.rows] != NO_DRIVE).all(), "systems")
     for holds, what in check_site(state):

@@ -8,6 +8,8 @@ from .state import is_dispensable
 from .table import COLUMNS
 
 _ADDED_IN_2 = ("role", "carrier", "stalled", "slotcar", "short_of", "short_for", "battery", "charge", "last_speeds")
+_ADDED_IN_3 = ("mass", "grip", "joint_ticks", "waiting", "wake_at")
+_MOVE_IN_2 = ("id", "row", "status", "path", "final_yaw", "reverse", "max_speed", "blocked_timeout")
 
 
 def _add_site(saved: dict[str, Any]) -> None:
@@ -18,7 +20,14 @@ def _add_site(saved: dict[str, Any]) -> None:
     saved["site"] = {}
 
 
-_STEPS = (_add_site,)
+def _add_work(saved: dict[str, Any]) -> None:
+    """Version 2 knows one kind of action, and no masses: its cargo weighs nothing."""
+    saved["table"].update({name: COLUMNS[name].new(len(saved["names"])) for name in _ADDED_IN_3})
+    saved["actions"] = [["move", dict(zip(_MOVE_IN_2, move, strict=True))] for move in saved.pop("moves")]
+    saved.update(handling={}, traffic={}, services=[], outcomes=[])
+
+
+_STEPS = (_add_site, _add_work)
 
 
 def migrate(saved: dict[str, Any], version: int) -> dict[str, Any]:

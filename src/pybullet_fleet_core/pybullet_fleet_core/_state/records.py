@@ -1,12 +1,11 @@
 """The plain records in the state."""
 
 from collections import deque
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from enum import Enum
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
-from .._models.description import Vector
-from ..errors import ErrorCode
+from .actions import ActionRecord
 from .table import Ints
 
 EventKind: TypeAlias = Literal[
@@ -20,6 +19,8 @@ EventKind: TypeAlias = Literal[
     "path_finished",
     "door_changed",
     "lift_changed",
+    "item_arrived",
+    "deadlock",
 ]
 
 
@@ -35,39 +36,6 @@ class Settings:
     blocked_timeout: float
 
 
-class ActionStatus(Enum):
-    """Where an action stands. It reaches one of the last three exactly once, and stays there."""
-
-    PENDING = 0
-    RUNNING = 1
-    SUCCEEDED = 2
-    FAILED = 3
-    CANCELED = 4
-
-
-@dataclass(slots=True, eq=False)
-class Move:
-    """A move action. The state holds it while it is open; after that only its handle does."""
-
-    path: list[Vector]
-    final_yaw: float | None
-    reverse: bool | None
-    max_speed: float | None
-    blocked_timeout: float | None
-    id: int = -1
-    row: int = -1
-    status: ActionStatus = ActionStatus.PENDING
-    code: ErrorCode = ErrorCode.NONE
-    message: str = ""
-    handle: Any = None
-    """The user's object for this record, if there is one yet. Not saved."""
-
-    @property
-    def request(self) -> tuple[Any, ...]:
-        """What was asked for, in the order of the constructor's arguments."""
-        return self.path, self.final_yaw, self.reverse, self.max_speed, self.blocked_timeout
-
-
 @dataclass(eq=False)
 class UserSystem:
     """What a user's system or controller keeps between steps. Its code is not state."""
@@ -81,9 +49,26 @@ class UserSystem:
     """The user's object for those robots, if there is one yet. Not saved."""
 
 
+class Service(Protocol):
+    """A part of the work layer that lives in the state, such as a scenario. Its loader is in `_facade/services.py`."""
+
+    @property
+    def code(self) -> Mapping[str, Callable[..., Any]]:
+        """The user's functions and classes that it needs, by the names that ``systems=`` gives them under."""
+
+    def update(self, sim: Any) -> None:
+        """Called at the start of each step, before the user's systems."""
+
+    def save(self, *, strict: bool) -> Any:
+        """All that it keeps, in a form that `packing.pack` takes.
+
+        With `strict`, for a snapshot, it raises a `SnapshotError` if that is not enough to go on exactly.
+        """
+
+
 @dataclass
 class EventQueue:
     """Events on their way to callbacks. They are all delivered before a call returns, so none is saved."""
 
     watched: set[str] = field(default_factory=set)
-    pending: deque[tuple[EventKind, int, tuple[str, ...], Move | None]] = field(default_factory=deque)
+    pending: deque[tuple[EventKind, int, tuple[str, ...], ActionRecord | None]] = field(default_factory=deque)

@@ -8,31 +8,36 @@ import dataclasses
 import hashlib
 import struct
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import SnapshotError
+from .actions import ActionRecord, ActionStatus, Charge, GoTo, Move, Outcome, Wait
 from .consistency import check_consistency
+from .handling import HANDLING_ACTIONS, HandlingState
 from .migrations import migrate
 from .model_store import decode_model, digest_of, encode_model
 from .packing import from_plain, pack, to_plain, unpack
-from .records import ActionStatus, Move, Settings, UserSystem
+from .records import Settings, UserSystem
 from .site import SiteState
 from .state import State
 from .table import COLUMNS, Column
 from .typed import decode, encode
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _MAGIC = b"FLEETSIM"
 _HEAD = struct.Struct("<8sI")
 _CHECKSUM_SIZE = 32
 _PLAIN_FIELDS = ("tick", "names", "vacant", "missing_models", "next_action_id", "collision_count")
 _RAGGED_FIELDS = ("waypoints", "joints")
+_RECORDS: tuple[type[ActionRecord], ...] = (Move, GoTo, Wait, Charge, *HANDLING_ACTIONS)
+_ACTION_KINDS = {record.kind: record for record in _RECORDS}
+_OUTCOMES = dict[str, list[Outcome]]
 
 
-def _document(state: State) -> dict[str, Any]:
+def _document(state: State, *, strict: bool) -> dict[str, Any]:
     """All of the state but the models' content. Users' names are values, never keys, so none can pass for a tag."""
     rows = state.count
     # The seed sequence is what `Generator.spawn` draws its children from.
@@ -47,11 +52,12 @@ def _document(state: State) -> dict[str, Any]:
         "table": {name: getattr(state.table, name)[:rows] for name in COLUMNS},
         "site": encode(SiteState, state.site),
         "contacts": [state.contacts, state.gathered],
-        "moves": [
-            [move.id, row, move.status.value, *move.request]
-            for row in sorted(state.queues)
-            for move in state.queues[row]
+        "handling": encode(HandlingState, state.handling),
+        "actions": [
+            [action.kind, encode(type(action), action)] for row in sorted(state.queues) for action in state.queues[row]
         ],
+        "services": [[name, service.save(strict=strict)] for name, service in state.services.items()],
+        "outcomes": encode(_OUTCOMES, dict(sorted(state.outcomes.items()))),
         "components": [
             [name, column.new(1), state.components[name][:rows]] for name, column in state.component_types.items()
         ],
@@ -63,7 +69,7 @@ def _document(state: State) -> dict[str, Any]:
 
 
 def state_hash(state: State) -> str:
-    return hashlib.sha256(pack(_document(state))).hexdigest()
+    return hashlib.sha256(pack(_document(state, strict=False))).hexdigest()
 
 
 def write_snapshot(state: State, backend: str) -> bytes:
@@ -74,12 +80,20 @@ def write_snapshot(state: State, backend: str) -> bytes:
                 "Add it with state={...}, or with state={} if it keeps nothing between steps."
             )
     models = [encode_model(model) for model in state.models.values()]
-    data = _HEAD.pack(_MAGIC, FORMAT_VERSION) + pack({"backend": backend, "state": _document(state), "models": models})
+    content = {"backend": backend, "state": _document(state, strict=True), "models": models}
+    data = _HEAD.pack(_MAGIC, FORMAT_VERSION) + pack(content)
     return data + hashlib.sha256(data).digest()
 
 
-def read_snapshot(data: bytes) -> tuple[State, str]:
-    """The state in a snapshot, and the name of the backend that it was taken on."""
+class Snapshot(NamedTuple):
+    state: State
+    backend: str
+    """The one that it was taken on."""
+    services: dict[str, Any]
+    """What each saved. They are not in `state` yet, since they may need the user's code."""
+
+
+def read_snapshot(data: bytes) -> Snapshot:
     if not data.startswith(_MAGIC):
         raise SnapshotError("This is not a snapshot: it does not begin with the bytes FLEETSIM.")
     if len(data) < _HEAD.size + _CHECKSUM_SIZE:
@@ -94,9 +108,10 @@ def read_snapshot(data: bytes) -> tuple[State, str]:
         raise SnapshotError("The snapshot's checksum does not match: it was truncated or altered.")
     try:
         content = unpack(data[_HEAD.size : -_CHECKSUM_SIZE])
-        state = _state(migrate(content["state"], version), content["models"])
+        saved = migrate(content["state"], version)
+        state = _state(saved, content["models"])
         check_consistency(state)
-        return state, str(content["backend"])
+        return Snapshot(state, str(content["backend"]), dict(saved["services"]))
     except Exception as error:
         # The checksum held, so another program wrote this, and its faults can take any form.
         raise SnapshotError(f"The snapshot's content is not valid: {type(error).__name__}: {error}") from error
@@ -118,6 +133,8 @@ def _state(saved: dict[str, Any], models: list[bytes]) -> State:
     state.models = {key: decode_model(data) for (key, _), data in zip(saved["models"], models, strict=True)}
     state.contacts, state.gathered = saved["contacts"]
     state.site = decode(SiteState, saved["site"])
+    state.handling = decode(HandlingState, saved["handling"])
+    state.outcomes = decode(_OUTCOMES, saved["outcomes"])
 
     rows = state.count
     for name, default, _ in saved["components"]:
@@ -134,10 +151,13 @@ def _state(saved: dict[str, Any], models: list[bytes]) -> State:
             raise ValueError(f"the counts of {name} do not add up")
         getattr(state, name).assign(np.arange(rows), counts, items)
 
-    for action_id, row, status, path, *options in saved["moves"]:
-        move = Move([(x, y, z) for x, y, z in path], *options)
-        move.id, move.row, move.status = action_id, row, ActionStatus(status)
-        state.queues.setdefault(row, []).append(move)
+    for kind, fields in saved["actions"]:
+        action = decode(_ACTION_KINDS[kind], fields)
+        state.queues.setdefault(action.row, []).append(action)
+        if action.due >= 0:
+            state.alarms.setdefault(action.due, set()).add(action.row)
+        if action.awaits_joints:
+            state.posing.add(action.row)
     for name, kind, robots, kept in saved["systems"]:
         state.systems[name] = UserSystem(kind, from_plain(kept), robots)
 

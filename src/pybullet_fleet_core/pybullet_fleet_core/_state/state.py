@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._models.description import Model
+from .actions import ActionRecord, Outcome
+from .handling import HandlingState
 from .model_store import digest_of
 from .ragged import Ragged
-from .records import EventKind, EventQueue, Move, Settings, UserSystem
+from .records import EventKind, EventQueue, Service, Settings, UserSystem
 from .site import SiteState
 from .table import COLUMNS, NEVER, NO_DRIVE, STATIC, Column, Flags, Ints, Table
 
@@ -54,7 +56,7 @@ class State:
         """The corners that a robot has yet to reach."""
         self.joints = Ragged(2)
         """Position and target of each movable joint."""
-        self.queues: dict[int, list[Move]] = {}
+        self.queues: dict[int, list[ActionRecord]] = {}
         """The open actions of each robot that has some. Only the first can be running."""
         self.next_action_id = 0
         self.contacts: Ints = np.zeros(0, dtype=np.int64)
@@ -66,6 +68,10 @@ class State:
         self.components: dict[str, NDArray[Any]] = {}
         self.systems: dict[str, UserSystem] = {}
         self.site = SiteState()
+        self.handling = HandlingState()
+        self.services: dict[str, Service] = {}
+        self.outcomes: dict[str, list[Outcome]] = {}
+        """What each service has yet to hear. It takes its own list out."""
 
         # Derived from the above, and not saved.
         self.rows: dict[str, int] = {}
@@ -73,6 +79,10 @@ class State:
         """For rows that were filled since this state was made or restored, the `MOMENTS` value at which."""
         self.starting: set[int] = set()
         """Rows whose first action is still pending."""
+        self.alarms: dict[int, set[int]] = {}
+        """By tick, the rows whose running action is due then."""
+        self.posing: set[int] = set()
+        """Rows whose running action awaits their joints."""
         self.model_keys: dict[str, int] = {}
         self.model_users: Counter[int] = Counter()
         self.roster_version = 0
@@ -98,7 +108,7 @@ class State:
         driven: Flags = self.table.drive[rows] != NO_DRIVE
         return driven & ~np.isin(rows, list(self.site.readonly)) if self.site.readonly else driven
 
-    def emit(self, kind: EventKind, names: tuple[str, ...], action: Move | None = None) -> None:
+    def emit(self, kind: EventKind, names: tuple[str, ...], action: ActionRecord | None = None) -> None:
         if kind in self.events.watched:
             self.events.pending.append((kind, self.tick, names, action))
 

@@ -20,6 +20,8 @@ IDLE, FOLLOW_PATH, FOLLOW_TWIST = 0, 1, 2
 DISABLED, STATIC, FLAT, SOLID = 0, 1, 2, 3
 PLAIN, SLOTCAR, FIXTURE = 0, 1, 2
 COLLISION_MODES = ("disabled", "static", "2d", "3d")
+FOR_ROBOT, FOR_DOOR, FOR_LIFT = 1, 2, 3
+WAITS = ("", "robot", "door", "lift")
 NEVER = 2**62
 """A tick, or a count of ticks, that is never reached."""
 FARTHEST = 1e7
@@ -95,6 +97,16 @@ class Table:
     charge: Floats
     last_speeds: Floats
     """Speed and yaw rate at the battery's last update."""
+    mass: Floats
+    """What it weighs as cargo."""
+    grip: NDArray[np.int32]
+    """The link of its carrier that it follows, or -1 for the carrier's own frame."""
+    joint_ticks: Ints
+    """The steps in which its joints are to reach their targets, together. With 0 each moves at its own limit."""
+    waiting: NDArray[np.int8]
+    """What the traffic rules keep it standing for: nothing, or one of `WAITS`."""
+    wake_at: Floats
+    """The reading of its odometer at which the traffic rules look at it again."""
 
     def __init__(self) -> None:
         for name, column in COLUMNS.items():
@@ -136,4 +148,9 @@ COLUMNS = {
     "battery": Column("<f8", (7,)),
     "charge": Column("<f8"),
     "last_speeds": Column("<f8", (2,)),
+    "mass": Column("<f8"),
+    "grip": Column("<i4", default=-1),
+    "joint_ticks": Column("<i8"),
+    "waiting": Column("|i1"),
+    "wake_at": Column("<f8", default=float(NEVER)),
 }

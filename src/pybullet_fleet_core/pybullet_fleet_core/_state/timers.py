@@ -3,7 +3,20 @@
 from dataclasses import dataclass
 from time import perf_counter
 
-STAGES = ("commands", "systems", "actions", "scene", "site", "joints", "motion", "collisions", "contacts", "callbacks")
+STAGES = (
+    "commands",
+    "work",
+    "systems",
+    "actions",
+    "traffic",
+    "scene",
+    "site",
+    "joints",
+    "motion",
+    "collisions",
+    "contacts",
+    "callbacks",
+)
 
 
 @dataclass(frozen=True)

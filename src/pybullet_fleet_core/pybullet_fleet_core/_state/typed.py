@@ -6,7 +6,7 @@ derived, and is not stored.
 
 import dataclasses
 import math
-from enum import IntEnum
+from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
@@ -18,8 +18,8 @@ def _fields(kind: Any) -> dict[str, Any] | None:
         return get_type_hints(kind)
     if not dataclasses.is_dataclass(kind):
         return None
-    derived = [field.name for field in dataclasses.fields(kind) if not field.init]
-    return {name: hint for name, hint in get_type_hints(kind).items() if name not in derived}
+    hints = get_type_hints(kind)
+    return {field.name: hints[field.name] for field in dataclasses.fields(kind) if field.init}
 
 
 def _unless_none(kind: Any) -> Any:
@@ -38,7 +38,7 @@ def encode(kind: Any, value: Any) -> Any:
         return [encode(get_args(kind)[0], item) for item in (sorted(value) if origin is set else value)]
     if (fields := _fields(kind)) is not None:
         return {name: encode(hint, getattr(value, name)) for name, hint in fields.items()}
-    return int(value) if issubclass(kind, IntEnum) else kind(value)
+    return int(kind(value).value) if issubclass(kind, Enum) else kind(value)
 
 
 def decode(kind: Any, value: Any) -> Any:
@@ -46,7 +46,7 @@ def decode(kind: Any, value: Any) -> Any:
     origin = get_origin(kind)
     if origin is UnionType:
         return None if value is None else decode(_unless_none(kind), value)
-    if not origin and issubclass(kind, IntEnum):
+    if not origin and issubclass(kind, Enum):
         return kind(decode(int, value))
     fields = _fields(kind)
     stored: Any = list if origin else kind if fields is None else dict

@@ -1,133 +1,187 @@
-"""The life of an action: queued, started on the drive, and ended exactly once."""
+"""The life of an action: queued, started, and ended exactly once. What happens in between is up to its runner."""
 
-import numpy as np
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
 
-from .._backends.constants import ARRIVED, REACHED
-from .._state.records import ActionStatus, Move
+from .._backends.scene import Scene
+from .._state.actions import ActionRecord, ActionStatus, Outcome
 from .._state.state import State
-from .._state.table import FOLLOW_PATH, IDLE, Ints
+from .._state.table import IDLE, Ints
 from ..errors import ErrorCode
-from ..geometry import Floats
-from .paths import corners
 
-SAME_LEVEL = 0.5
-"""How far, in metres, a ground robot's goal may be above or below it. Clients seldom know a robot's exact height."""
+A = TypeVar("A", bound=ActionRecord)
 
 
-def off_level(state: State, row: int, move: Move) -> str:
-    """Why the robot cannot reach the move's height, or an empty string if it can."""
-    if state.table.grounded[row]:
-        height = float(state.table.position[row, 2])
-        for _, _, z in move.path:
-            if abs(z - height) > SAME_LEVEL:
-                return (
-                    f"{state.names[row]!r} is a ground robot at z={height:g} and cannot reach a waypoint at z={z:g}: "
-                    f"the two may differ by at most {SAME_LEVEL} m."
-                )
-    return ""
+class Runner(Generic[A]):
+    """What one kind of action does. It keeps nothing itself, and is called only when something has happened."""
+
+    def check(self, state: State, row: int, action: A) -> None:
+        """Raise a `FleetError` if this robot could never do it. It changes nothing."""
+
+    def start(self, scene: Scene, action: A) -> None:
+        """The action is now running, and its robot brakes unless this drives it. This may end it."""
+
+    def start_all(self, scene: Scene, batch: Sequence[A]) -> None:
+        for action in batch:
+            self.start(scene, action)
+
+    def wake(self, scene: Scene, action: A) -> None:
+        """Its alarm is due, or the joints that it awaits are at their targets. Neither is set any more."""
+
+    def signal(self, scene: Scene, action: A, bits: int) -> None:
+        """The backend has signalled something about its robot."""
+
+    def displaced(self, scene: Scene, action: A) -> None:
+        """Its robot has been teleported or lifted, or has had its charge or its joints set from outside."""
+
+    def halt(self, state: State, action: A) -> None:
+        """It was running and is ending, for whatever reason."""
+
+    def distance_left(self, state: State, action: A) -> float:
+        return 0.0
 
 
-def enqueue(state: State, row: int, move: Move) -> None:
-    move.id, move.row = state.next_action_id, row
+RUNNERS: dict[type[ActionRecord], Runner[Any]] = {}
+
+
+def runs(kind: type[A]) -> Callable[[type[Runner[A]]], type[Runner[A]]]:
+    """Make a class the runner of a kind of action."""
+
+    def register(runner: type[Runner[A]]) -> type[Runner[A]]:
+        RUNNERS[kind] = runner()
+        return runner
+
+    return register
+
+
+def running(state: State, row: int) -> ActionRecord | None:
+    queue = state.queues.get(row)
+    return queue[0] if queue and queue[0].status is ActionStatus.RUNNING else None
+
+
+def enqueue(state: State, row: int, action: ActionRecord) -> None:
+    action.id, action.row = state.next_action_id, row
     state.next_action_id += 1
     queue = state.queues.setdefault(row, [])
-    queue.append(move)
+    queue.append(action)
     if len(queue) == 1:
         state.starting.add(row)
 
 
-def close(state: State, move: Move, name: str, status: ActionStatus, code: ErrorCode, message: str) -> None:
+def close(state: State, action: ActionRecord, name: str, status: ActionStatus, code: ErrorCode, message: str) -> None:
     """Record and announce the outcome of an action that no queue holds any more."""
-    move.status, move.code, move.message = status, code, message
-    state.emit("action_ended", (name,), move)
+    action.status, action.code, action.message = status, code, message
+    state.emit("action_ended", (name,), action)
 
 
-def end(state: State, move: Move, status: ActionStatus, code: ErrorCode = ErrorCode.NONE, message: str = "") -> None:
-    """End an open action. If it was running, the robot brakes until something else drives it."""
-    row, queue = move.row, state.queues[move.row]
-    if move.status is ActionStatus.RUNNING:
-        state.table.control[row] = IDLE
-        state.table.blocked_ticks[row] = state.waypoints.count[row] = 0
-    queue.remove(move)
+def end(
+    state: State, action: ActionRecord, status: ActionStatus, code: ErrorCode = ErrorCode.NONE, message: str = ""
+) -> None:
+    """End an open action."""
+    row, queue = action.row, state.queues[action.row]
+    if action.status is ActionStatus.RUNNING:
+        _disarm(state, action)
+        RUNNERS[type(action)].halt(state, action)
+    queue.remove(action)
     if not queue:
         del state.queues[row]
         state.starting.discard(row)
     elif queue[0].status is ActionStatus.PENDING:
         state.starting.add(row)
-    close(state, move, state.names[row], status, code, message)
+    if action.notify in state.services:
+        state.outcomes.setdefault(action.notify, []).append(Outcome(action.id, state.names[row], status, code, message))
+    close(state, action, state.names[row], status, code, message)
+
+
+def succeed(state: State, action: ActionRecord) -> None:
+    end(state, action, ActionStatus.SUCCEEDED)
+
+
+def fail(state: State, action: ActionRecord, code: ErrorCode, message: str) -> None:
+    end(state, action, ActionStatus.FAILED, code, message)
 
 
 def end_all(state: State, row: int, status: ActionStatus, code: ErrorCode, message: str) -> None:
     """End every open action of a robot."""
-    for move in list(state.queues.get(row, ())):
-        end(state, move, status, code, message)
+    for action in list(state.queues.get(row, ())):
+        end(state, action, status, code, message)
 
 
-def _legs(state: State, row: int, move: Move) -> Floats:
-    table = state.table
-    path, start, velocity = np.array(move.path), table.position[row], table.velocity[row]
-    if table.grounded[row]:
-        path[:, 2] = start[2]
-    if len(path) == 1:
-        return path
-    legs = corners(start, path)
-    speed = np.linalg.norm(velocity)
-    if speed:
-        ahead, first = velocity / speed, legs[0] - start
-        if np.linalg.norm(first - ahead * max((first * ahead).sum(), 0.0)) > REACHED / 2:
-            # It has to brake first, so the first leg begins where it comes to rest.
-            return corners(start + ahead * speed**2 / (2 * table.limits[row, 1]), path)
-    return legs
+def forget(state: State, rows: Ints) -> None:
+    """Fail the actions of, and on, objects that are about to be removed."""
+    for row in rows.tolist():
+        end_all(state, row, ActionStatus.FAILED, ErrorCode.REMOVED, f"{state.names[row]!r} was removed.")
+    gone = set(rows.tolist())
+    for action in [action for row in sorted(state.queues) for action in state.queues[row]]:
+        if missing := gone.intersection(action.objects):
+            fail(state, action, ErrorCode.REMOVED, f"{state.names[min(missing)]!r} was removed.")
 
 
-def start_pending(state: State) -> None:
-    """Hand the first action of each robot that has none running to its drive."""
-    moves = []
-    for row in sorted(state.starting):
-        # The robot may have been set on another level since the action was accepted.
-        while row in state.queues and (reason := off_level(state, row, state.queues[row][0])):
-            end(state, state.queues[row][0], ActionStatus.FAILED, ErrorCode.UNREACHABLE, reason)
-        if row in state.queues:
-            moves.append(state.queues[row][0])
-    state.starting.clear()
-    if not moves:
+def _disarm(state: State, action: ActionRecord) -> None:
+    if (rows := state.alarms.get(action.due)) is not None:
+        rows.discard(action.row)
+        if not rows:
+            del state.alarms[action.due]
+    state.posing.discard(action.row)
+    action.due, action.awaits_joints = -1, False
+
+
+def set_alarm(state: State, action: ActionRecord, ticks: int) -> None:
+    """Wake a running action after `ticks` more steps, at least one. This replaces what it was waiting for."""
+    _disarm(state, action)
+    action.due = state.tick + max(ticks, 1)
+    state.alarms.setdefault(action.due, set()).add(action.row)
+
+
+def await_joints(state: State, action: ActionRecord) -> None:
+    """Wake a running action after the step that leaves its robot's joints at their targets."""
+    _disarm(state, action)
+    action.awaits_joints = True
+    state.posing.add(action.row)
+
+
+def start_pending(scene: Scene) -> None:
+    """Start the first action of each robot that has none running. One that ends at once makes way for the next."""
+    state = scene.state
+    while state.starting:
+        batches: dict[type[ActionRecord], list[ActionRecord]] = {}
+        for row in sorted(state.starting):
+            action = state.queues[row][0]
+            action.status, state.table.control[row] = ActionStatus.RUNNING, IDLE
+            batches.setdefault(type(action), []).append(action)
+        state.starting.clear()
+        for kind, batch in batches.items():
+            RUNNERS[kind].start_all(scene, [action for action in batch if action.status is ActionStatus.RUNNING])
+
+
+def wake_due(scene: Scene) -> None:
+    """After a step: wake the actions whose alarm is due, or whose joints have arrived."""
+    state = scene.state
+    rows = sorted(state.alarms.get(state.tick, set()) | (state.posing - scene.bending))
+    for action in [state.queues[row][0] for row in rows]:
+        if action.status is ActionStatus.RUNNING:
+            _disarm(state, action)
+            RUNNERS[type(action)].wake(scene, action)
+
+
+def take_signal(scene: Scene, row: int, bits: int) -> None:
+    if action := running(scene.state, row):
+        RUNNERS[type(action)].signal(scene, action, bits)
+
+
+def displaced(scene: Scene, rows: Ints) -> None:
+    """Tell the running actions of `rows` that something has changed their robots from outside."""
+    for row in sorted(scene.state.queues.keys() & rows.tolist()) if scene.state.queues else ():
+        if action := running(scene.state, row):
+            RUNNERS[type(action)].displaced(scene, action)
+
+
+def give_up(state: State, action: ActionRecord) -> None:
+    """Fail the action of a robot that has been held up for too long, and name the cause."""
+    table, row = state.table, action.row
+    blocker, waited = table.blocker[row], table.blocked_ticks[row] * state.settings.timestep
+    if blocker == row and not table.stalled[row]:
+        fail(state, action, ErrorCode.BATTERY_EMPTY, f"The battery of {state.names[row]!r} is empty.")
         return
-    table, rows = state.table, np.array([move.row for move in moves])
-    legs = [_legs(state, move.row, move) for move in moves]
-    state.waypoints.assign(rows, np.array([len(leg) for leg in legs]), np.concatenate(legs))
-    table.control[rows] = FOLLOW_PATH
-    table.blocked_ticks[rows] = 0
-    table.use_final_yaw[rows] = [move.final_yaw is not None for move in moves]
-    table.final_yaw[rows] = [move.final_yaw or 0.0 for move in moves]
-    table.speed_cap[rows] = np.minimum(table.limits[rows, 0], [move.max_speed or np.inf for move in moves])
-    table.patience[rows] = [state.ticks(move.blocked_timeout or state.settings.blocked_timeout) for move in moves]
-    gear = np.array([{None: 0, False: 1, True: -1}[move.reverse] for move in moves])
-    table.gear[rows] = np.where((gear == 0) & ~table.auto_reverse[rows], 1, gear)
-    for move in moves:
-        move.status = ActionStatus.RUNNING
-
-
-def take_signal(state: State, row: int, signal: int) -> None:
-    """End the running action of a drive that has arrived or given up."""
-    if signal & ARRIVED:
-        end(state, state.queues[row][0], ActionStatus.SUCCEEDED)
-        return
-    blocker, waited = state.table.blocker[row], state.table.blocked_ticks[row] * state.settings.timestep
     cause = "stalled" if blocker == row else f"blocked by {state.names[blocker]!r}"
-    message = f"{state.names[row]!r} was {cause} for {waited:g} s."
-    end(state, state.queues[row][0], ActionStatus.FAILED, ErrorCode.BLOCKED, message)
-
-
-def fail_off_level(state: State, rows: Ints) -> None:
-    """End the running moves of ground robots that have been put on another level."""
-    for row in rows[(state.table.control[rows] == FOLLOW_PATH) & state.table.grounded[rows]].tolist():
-        if row in state.queues and (reason := off_level(state, row, state.queues[row][0])):
-            end(state, state.queues[row][0], ActionStatus.FAILED, ErrorCode.UNREACHABLE, reason)
-
-
-def distance_left(state: State, move: Move) -> float:
-    """The length of the way from where the robot is through the waypoints that an open action has left."""
-    position = state.table.position[move.row]
-    running = move.status is ActionStatus.RUNNING
-    legs = np.diff(np.vstack([position, state.waypoints.of(move.row) if running else move.path]), axis=0)
-    return float(np.linalg.norm(legs[:, :2] if state.table.grounded[move.row] else legs, axis=1).sum())
+    fail(state, action, ErrorCode.BLOCKED, f"{state.names[row]!r} was {cause} for {waited:g} s.")

@@ -5,9 +5,9 @@ import numpy as np
 from .._backends.constants import ARRIVED, GAVE_UP, HALTED, HARD_STOP
 from .._backends.interface import SimBackend
 from .._state.state import State
-from .._state.table import SLOTCAR
+from .._state.table import NO_DRIVE, SLOTCAR
 from .._state.timers import Timers
-from . import actions, contacts, site
+from . import actions, contacts, handling, moves, site, waits  # noqa: F401 (importing them adds their runners)
 from .removal import remove
 from .site import slotcars
 
@@ -15,7 +15,7 @@ from .site import slotcars
 def step(state: State, backend: SimBackend, timers: Timers) -> None:
     """Advance the world by one tick. No user code runs in here."""
     if state.starting:
-        actions.start_pending(state)
+        actions.start_pending(backend.scene)
         timers.lap("actions")
     if state.site.holding and (spent := site.return_items(backend.scene)):
         remove(backend.scene, np.array(spent))
@@ -29,6 +29,9 @@ def step(state: State, backend: SimBackend, timers: Timers) -> None:
     state.tick += 1
     if signalled:
         _take_signals(state, backend)
+        timers.lap("actions")
+    if state.posing or state.tick in state.alarms:
+        actions.wake_due(backend.scene)
         timers.lap("actions")
     if heights is not None:
         site.settle(backend.scene, heights)
@@ -44,5 +47,10 @@ def _take_signals(state: State, backend: SimBackend) -> None:
     for row, signal in zip(rows.tolist(), backend.signals[rows].tolist(), strict=True):
         if signal & HARD_STOP:
             state.emit("hard_stop", (state.names[row], state.names[state.table.blocker[row]]))
-        if signal & (ARRIVED | GAVE_UP | HALTED):
-            (slotcars if state.table.role[row] == SLOTCAR else actions).take_signal(state, row, signal)
+        if state.table.role[row] == SLOTCAR:
+            if signal & (ARRIVED | GAVE_UP | HALTED):
+                slotcars.take_signal(state, row, signal)
+        elif state.table.drive[row] == NO_DRIVE:
+            handling.take_signal(backend.scene, row, signal)
+        else:
+            actions.take_signal(backend.scene, row, signal)

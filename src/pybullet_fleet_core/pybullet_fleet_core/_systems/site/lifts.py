@@ -6,7 +6,7 @@ from ..._backends.scene import Scene
 from ..._models.equipment import Floor
 from ..._state.site import DoorState, LiftMotion, LiftRecord, LiftState
 from ..._state.state import State
-from ..._state.table import FIXTURE, NO_DRIVE, STATIC, Ints
+from ..._state.table import FIXTURE, STATIC, Ints
 from .. import actions
 from . import doors, gates, levels, readings, travel
 
@@ -111,7 +111,7 @@ def unseal(scene: Scene, row: int) -> None:
     table.position[load, 2] = table.position[load, 2].round(9) + 0.0
     scene.wake(load)
     _hold(scene, row, load[:0])
-    actions.fail_off_level(state, load[table.drive[load] != NO_DRIVE])
+    actions.displaced(scene, load)
     state.site.lifts[row].sealed = False
     gates.forget_legs(state)
 

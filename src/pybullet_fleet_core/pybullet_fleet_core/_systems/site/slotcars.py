@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._backends.constants import ALIGNED, ARRIVED, CHARGER_HEIGHT, CHARGER_REACH, SLOTCAR_REACHED, STATIONARY
 from ..._backends.scene import Scene
-from ..._state.records import ActionStatus
+from ..._state.actions import ActionStatus
 from ..._state.site import Orders, SlotcarMode, Waypoint
 from ..._state.state import State
 from ..._state.table import DIFFERENTIAL, DISABLED, FOLLOW_PATH, IDLE, NEVER, PLAIN, SLOTCAR, Ints
@@ -149,7 +149,7 @@ def take_back_if_idle(state: State, row: int) -> None:
         _go_on(state, row)
 
 
-def _is_at_charger(scene: Scene, row: int) -> bool:
+def is_at_charger(scene: Scene, row: int) -> bool:
     chargers = scene.state.site.charger_points() if scene.stale else scene.chargers
     x, y, z = (chargers - scene.state.table.position[row]).T
     return bool((np.abs(z[np.hypot(x, y) < CHARGER_REACH]) <= CHARGER_HEIGHT).any())
@@ -166,6 +166,6 @@ def mode_of(scene: Scene, row: int) -> SlotcarMode:
     if orders.unfinished and (table.blocker[row] >= 0 or table.stalled[row] or table.role[row] != SLOTCAR):
         return SlotcarMode.WAITING
     resting = not orders.unfinished and _stands(state, row, STATIONARY)
-    if resting and _is_at_charger(scene, row):
+    if resting and is_at_charger(scene, row):
         return SlotcarMode.CHARGING
     return SlotcarMode.DOCKING if orders.docking else SlotcarMode.IDLE if resting else SlotcarMode.MOVING
