@@ -33,7 +33,17 @@ def along_lanes(graph):
 
 
 def test_the_names_are_listed():
-    assert builtin_names() == ("cube", "diff_robot", "omni_robot")
+    assert builtin_names() == (
+        "arm",
+        "cube",
+        "diff_robot",
+        "mobile_manipulator",
+        "omni_robot",
+        "pallet",
+        "rack",
+        "rack_lifter",
+        "tote",
+    )
     assert builtin_names("world") == ("warehouse",)
 
 
@@ -43,6 +53,12 @@ def test_the_names_are_listed():
         ("cube", [[-0.05] * 3, [0.05] * 3], None),
         ("diff_robot", [[-0.3, -0.225, 0], [0.3, 0.225, 0.3]], "differential"),
         ("omni_robot", [[-0.3, -0.225, 0], [0.3, 0.225, 0.3]], "omni"),
+        ("rack_lifter", [[-0.33, -0.33, 0], [0.33, 0.33, 0.3]], "differential"),
+        ("arm", [[-0.15, -0.15, 0], [0.15, 0.15, 1.77]], None),
+        ("mobile_manipulator", [[-0.35, -0.25, 0], [0.35, 0.25, 1.77]], "differential"),
+        ("rack", [[-0.45, -0.45, 0], [0.45, 0.45, 1.8]], None),
+        ("pallet", [[-0.45, -0.45, 0], [0.45, 0.45, 0.4]], None),
+        ("tote", [[-0.2, -0.15, 0], [0.2, 0.15, 0.2]], None),
     ],
 )
 def test_each_model_has_its_size_drive_and_colours(name, box, drive):

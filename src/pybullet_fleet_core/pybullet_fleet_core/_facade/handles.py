@@ -98,6 +98,15 @@ class SimObject:
         return handles(self._engine, np.array([carrier]))[0] if carrier >= 0 else None
 
     @property
+    def mass(self) -> float:
+        """In kilograms: at first the sum of its links' masses. It can be set. As cargo, it drains the battery."""
+        return float(self._engine.state.table.mass[self._row])
+
+    @mass.setter
+    def mass(self, mass: float) -> None:
+        self._engine.state.table.mass[self._row] = checks.number("mass", mass, low=0)
+
+    @property
     def collision_mode(self) -> str:
         """One of "disabled", "static", "2d" and "3d". It can be set."""
         return COLLISION_MODES[self._engine.state.table.collision_mode.item(self._row)]

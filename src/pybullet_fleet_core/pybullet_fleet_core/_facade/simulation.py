@@ -201,6 +201,26 @@ class Simulation:
         with self._engine.command():
             return handles(self._engine, spawning.add(self._engine, model, [pose], names, collision_mode))[0]
 
+    def add_objects(
+        self,
+        model: checks.PathLike,
+        poses: checks.Poses,
+        *,
+        names: Iterable[str] | None = None,
+        collision_mode: str = "3d",
+        resource_paths: Iterable[checks.PathLike] = (),
+        trusted: bool = True,
+    ) -> list[SimObject]:
+        """Add an object that is not a robot at each of `poses`, or none. The arguments are those of `spawn`.
+
+        `collision_mode` can also be "static", for scenery.
+        """
+        folders, trusted = checks.paths("resource_paths", resource_paths), checks.flag("trusted", trusted)
+        with self._engine.command() as state:
+            description = spawning.find_model(state, model, folders, trusted)
+            rows = spawning.add(self._engine, description, poses, names, collision_mode, asked_for=model)
+            return handles(self._engine, rows)
+
     def __getitem__(self, name: str) -> SimObject:
         return lookup(self._engine, name)
 

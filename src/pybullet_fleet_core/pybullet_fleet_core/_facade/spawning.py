@@ -122,7 +122,7 @@ def _place(
         start = np.tile(like.joint_values, len(rows))
         state.joints.assign(rows, np.full(len(rows), joints), np.column_stack([start, start]))
     table = state.table
-    table.step_height[rows] = STEP_HEIGHT
+    table.step_height[rows], table.mass[rows] = STEP_HEIGHT, model.mass
     if drive is not None:
         table.drive[rows] = DIFFERENTIAL if drive.kind == "differential" else OMNI
         table.grounded[rows] = drive.kind == "differential"

@@ -74,6 +74,8 @@ class Link:
     pose: Pose = field(default_factory=Pose)
     """In the model's frame, with every joint at zero."""
     shapes: tuple[Shape, ...] = ()
+    mass: float = 0.0
+    """In kilograms. Zero where the file gives none."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +130,10 @@ class Model:
     def movable_joints(self) -> tuple[Joint, ...]:
         """The joints that have a position, in the order of an object's joint arrays."""
         return tuple(joint for joint in self.joints if joint.kind != "fixed")
+
+    @cached_property
+    def mass(self) -> float:
+        return math.fsum(link.mass for link in self.links)
 
 
 @dataclass(frozen=True)

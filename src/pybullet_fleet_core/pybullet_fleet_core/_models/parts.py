@@ -3,10 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, get_args
 
+from ..errors import ModelError
 from ..geometry import Pose, quat_rotate_vector
 from .description import Joint, JointKind, Link, Model, Vector
 from .limits import MAX_VALUE, MIN_SIZE
@@ -129,6 +131,18 @@ def refuse_far(element: Element, what: str, position: Iterable[float]) -> None:
     """Each number in a file is bounded, but poses add up."""
     if max(map(abs, position)) > MAX_VALUE:
         raise element.error(f"{what} reaches beyond {MAX_VALUE:g} m.")
+
+
+def mass_of(link: Element, key: str = "") -> float:
+    """The mass in a link's ``<inertial>``, or zero. Only batteries use it, so a bad one does not stop the load."""
+    masses = [mass for inertial in link.all("inertial") for mass in inertial.all("mass")]
+    if not masses:
+        return 0.0
+    with suppress(ModelError):
+        if (value := masses[0].numbers(1, key, bounded=False)[0]) >= 0 and math.isfinite(value):
+            return min(value, MAX_VALUE)
+    masses[0].note("a mass that is not a number of zero or more counts as zero")
+    return 0.0
 
 
 def refuse_duplicates(element: Element, kind: str, names: Iterable[str]) -> None:

@@ -13,7 +13,7 @@ from .description import Joint, Link, Shape
 from .documents import Version, model_file, open_file, sdf_version
 from .limits import MAX_NESTING
 from .markup import Element
-from .parts import IDENTITY, WORLD, Frame, Part, compose, outward, rotated, shifted
+from .parts import IDENTITY, WORLD, Frame, Part, compose, mass_of, outward, rotated, shifted
 from .plugins import Mechanism, Roles, read_plugins
 from .reading import Reading
 from .sdf_frames import FrameGraph, read_pose
@@ -162,7 +162,7 @@ def _read_model(model: Element, version: Version, reading: Reading, depth: int, 
     reading.spend(model, sum(instance.part.size for instance in nested))
     frames, joint_frames = _declare_frames(model, nested, version)
     links = [
-        Link(link.word("name"), frames.pose(link.word("name"), link), read_shapes(link, frames, reading))
+        Link(link.word("name"), frames.pose(link.word("name"), link), read_shapes(link, frames, reading), mass_of(link))
         for link in own_links
     ]
     found_joints = (read_joint(joint, frame, frames, version, outer) for joint, frame in joint_frames.items())
@@ -222,7 +222,7 @@ def _declare_frames(model: Element, nested: list[Instance], version: Version) ->
 def _flatten(instance: Instance, pose: Pose, links: list[Link], joints: list[Joint]) -> None:
     """Append the links and joints of a nested model that is at `pose`."""
     prefix, first = "" if instance.merged and not instance.part.missing else f"{instance.name}::", len(links)
-    links += [Link(prefix + link.name, compose(pose, link.pose), link.shapes) for link in instance.part.links]
+    links += [replace(link, name=prefix + link.name, pose=compose(pose, link.pose)) for link in instance.part.links]
     joints += [
         replace(
             joint,

@@ -18,6 +18,7 @@ from .parts import (
     compose,
     direction,
     limited,
+    mass_of,
     pose_of,
     refuse_duplicates,
     rotated,
@@ -51,7 +52,10 @@ def read_urdf(robot: Element, reading: Reading) -> Part:
         for material in owner.all("material")
         if (color := _own_color(material))
     }
-    links = tuple(Link(name, poses[name], _shapes(elements[name], palette, reading)) for name in names)
+    links = tuple(
+        Link(name, poses[name], _shapes(elements[name], palette, reading), mass_of(elements[name], "value"))
+        for name in names
+    )
     joints = tuple(_joint(joint, frames) for joint in robot.all("joint"))
     frames = {joint.name: Frame(links[joint.child].pose, joint.child) for joint in joints} | frames
     frames["__model__"] = Frame(IDENTITY, 0)
