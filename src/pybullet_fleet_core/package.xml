@@ -12,16 +12,19 @@
   <build_depend>pybind11-dev</build_depend>
   <build_depend>python3-dev</build_depend>
 
+  <exec_depend>py_trees</exec_depend>
   <exec_depend>python3-collada-pip</exec_depend>
+  <exec_depend>python3-jsonschema</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-trimesh-pip</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>python3-matplotlib</test_depend>
   <test_depend>python3-pybullet-pip</test_depend>
   <test_depend>python3-pytest</test_depend>
-  <test_depend>python3-yaml</test_depend>
   <test_depend>python3-yourdfpy-pip</test_depend>
   <test_depend>xacro</test_depend>
 
