@@ -1,0 +1,151 @@
+"""What a run of a scenario achieved. Times are in simulated seconds unless a name says otherwise, lengths in metres."""
+
+import math
+from dataclasses import dataclass, field, fields
+
+__all__ = ["Incident", "Latency", "LevelMap", "Orders", "Results", "RobotResult", "Sample", "Times"]
+
+
+@dataclass(frozen=True)
+class Orders:
+    """How many orders were created, and where each of them is now."""
+
+    created: int = 0
+    done: int = 0
+    waiting: int = 0
+    in_progress: int = 0
+    failed: int = 0
+
+
+@dataclass(frozen=True)
+class Latency:
+    """From an order's creation to its completion, over the orders that are done."""
+
+    mean_s: float
+    median_s: float
+    p95_s: float
+    max_s: float
+    edges_s: tuple[float, ...]
+    """The rising borders of the histogram's bins: one more than `counts`."""
+    counts: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Times:
+    """Seconds spent in each state. A robot is in exactly one at a time."""
+
+    driving: float = 0.0
+    waiting: float = 0.0
+    """For another robot, a door or a lift."""
+    working: float = 0.0
+    """Picking, dropping, or being served at a station."""
+    charging: float = 0.0
+    idle: float = 0.0
+
+
+@dataclass(frozen=True)
+class RobotResult:
+    """One robot's share of the run."""
+
+    name: str
+    fleet: str
+    tasks_done: int
+    distance_m: float
+    time_s: Times
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The run at one time: orders done so far, orders waiting, and the number of robots in each state."""
+
+    time_s: float
+    orders_done: int
+    orders_waiting: int
+    driving: float
+    waiting: float
+    working: float
+    charging: float
+    idle: float
+
+
+@dataclass(frozen=True)
+class Incident:
+    """A collision or a deadlock: when it began, who was in it, and where."""
+
+    time_s: float
+    names: tuple[str, ...]
+    position: tuple[float, float, float]
+    description: str = ""
+    """For a deadlock, who waits for whom."""
+
+
+@dataclass(frozen=True)
+class LevelMap:
+    """One floor from above, and where robots waited on it."""
+
+    name: str
+    lanes: tuple[tuple[float, float, float, float], ...] = ()
+    """x and y of the start, then of the end."""
+    places: tuple[tuple[str, str, float, float], ...] = ()
+    """Name, kind (such as `station`, `charger` or `rack`), x and y."""
+    waits: tuple[tuple[float, float, float], ...] = ()
+    """x, y, and the seconds that all robots together waited there."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    """The outcome of a run, up to the tick at which it was asked for."""
+
+    scenario: str
+    seed: int
+    duration_s: float
+    """The time simulated so far."""
+    complete: bool
+    """False when the scenario's duration is not over, as after an interrupt."""
+    timestep: float
+    backend: str
+    collision_response: str
+    orders: Orders
+    latency: Latency | None
+    """None when no order is done."""
+    collisions: int
+    deadlocks: int
+    state_hash: str
+    step_ms: float | None = None
+    """The whole loop's wall time per step. It and `real_time_factor` are None when nothing timed the run."""
+    real_time_factor: float | None = None
+    missing: tuple[str, ...] = ()
+    """The models that the world includes, and that were not found."""
+    first_collisions: tuple[Incident, ...] = field(default=(), repr=False)
+    first_deadlocks: tuple[Incident, ...] = field(default=(), repr=False)
+    per_robot: tuple[RobotResult, ...] = field(default=(), repr=False)
+    series: tuple[Sample, ...] = field(default=(), repr=False)
+    """At most a few hundred samples, in order of time, however long the run."""
+    levels: tuple[LevelMap, ...] = field(default=(), repr=False)
+
+    @property
+    def robots(self) -> int:
+        return len(self.per_robot)
+
+    @property
+    def tasks_done(self) -> int:
+        return self.orders.done
+
+    @property
+    def distance_m(self) -> float:
+        """Of all robots together."""
+        return math.fsum(robot.distance_m for robot in self.per_robot)
+
+    @property
+    def time_s(self) -> Times:
+        """Of all robots together."""
+        states = [state.name for state in fields(Times)]
+        return Times(*(math.fsum(getattr(robot.time_s, state) for robot in self.per_robot) for state in states))
+
+    @property
+    def orders_per_hour(self) -> float:
+        return self.orders.done * 3600 / self.duration_s if self.duration_s else 0.0
+
+    @property
+    def orders_per_robot_hour(self) -> float:
+        return self.orders_per_hour / self.robots if self.robots else 0.0

@@ -1,0 +1,1 @@
+"""Scenarios: reading and checking them, building their simulation, and running their orders."""
