@@ -3,6 +3,9 @@
 The public interface is the names below, and the modules `site`, `geometry` and `errors`.
 """
 
+from typing import Any as _Any
+
+from ._facade import services as _services
 from ._facade.actions import Action, Event
 from ._facade.driving import ChargeAction, GoToAction, MoveAction, WaitAction
 from ._facade.group import Group
@@ -14,6 +17,15 @@ from ._state.actions import ActionStatus
 from ._state.timers import Profile
 from .errors import ErrorCode, FleetError, FleetWarning
 from .geometry import Pose
+
+
+def _load_trees(*saved: _Any) -> _Any:
+    from ._trees.forest import load
+
+    return load(*saved)
+
+
+_services.LOADERS["trees"] = _load_trees
 
 __all__ = [
     "Action",

@@ -36,6 +36,8 @@ class Engine:
         self.timers = Timers()
         self.inbox: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self.system_code: dict[str, Callable[..., Any]] = {}
+        self.simulation: Any = None
+        """The `Simulation` around it, for the layers above that are given only a handle."""
         self.run_system: Callable[[str], None] = lambda name: None
         self.run_service: Callable[[Service], None] = lambda service: None
         # Replaced and never edited, so that a callback can subscribe or unsubscribe while they are being called.

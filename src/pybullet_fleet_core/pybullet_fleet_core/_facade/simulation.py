@@ -77,6 +77,7 @@ class Simulation:
         self._engine = Engine(
             state, checks.choice("backend", backend, BACKENDS), checks.whole("threads", threads, 1, 256)
         )
+        self._engine.simulation = self
         self._engine.run_system = partial(extensions.run_system, self)
         self._engine.run_service = lambda service: service.update(self)
         self._site = Site(self._engine)
