@@ -9,6 +9,13 @@ from ..errors import SnapshotError
 
 
 def write_atomically(path: Path, data: bytes) -> None:
+    try:
+        replace_file(path, data)
+    except (OSError, ValueError) as error:
+        raise SnapshotError(f"Cannot write the snapshot {path}: {getattr(error, 'strerror', error)}.") from error
+
+
+def replace_file(path: Path, data: bytes) -> None:
     partial = path.parent / f".{secrets.token_hex(8)}.partial"
     try:
         with partial.open("xb") as file:
@@ -16,8 +23,6 @@ def write_atomically(path: Path, data: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
-    except (OSError, ValueError) as error:
-        raise SnapshotError(f"Cannot write the snapshot {path}: {getattr(error, 'strerror', error)}.") from error
     finally:
         with suppress(OSError, ValueError):
             partial.unlink()

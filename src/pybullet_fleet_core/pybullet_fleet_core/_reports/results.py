@@ -3,6 +3,9 @@
 import math
 from dataclasses import dataclass, field, fields
 
+from .._facade.checks import PathLike
+from .files import saved
+
 __all__ = ["Incident", "Latency", "LevelMap", "Orders", "Results", "RobotResult", "Sample", "Times"]
 
 
@@ -41,6 +44,9 @@ class Times:
     """Picking, dropping, or being served at a station."""
     charging: float = 0.0
     idle: float = 0.0
+
+
+STATES = tuple(state.name for state in fields(Times))
 
 
 @dataclass(frozen=True)
@@ -139,8 +145,7 @@ class Results:
     @property
     def time_s(self) -> Times:
         """Of all robots together."""
-        states = [state.name for state in fields(Times)]
-        return Times(*(math.fsum(getattr(robot.time_s, state) for robot in self.per_robot) for state in states))
+        return Times(*(math.fsum(getattr(robot.time_s, state) for robot in self.per_robot) for state in STATES))
 
     @property
     def orders_per_hour(self) -> float:
@@ -149,3 +154,21 @@ class Results:
     @property
     def orders_per_robot_hour(self) -> float:
         return self.orders_per_hour / self.robots if self.robots else 0.0
+
+    def to_json(self, path: PathLike | None = None) -> str:
+        """All but the maps' lanes and places. With `path` it is also written there, whole or not at all."""
+        from .data import as_json
+
+        return saved(as_json(self), path)
+
+    def to_csv(self, path: PathLike | None = None, *, per_robot: bool = False) -> str:
+        """A header and one row for the run, or with `per_robot` a row for each robot. `path` is as for `to_json`."""
+        from .data import robots_csv, summary_csv
+
+        return saved(robots_csv(self) if per_robot else summary_csv(self), path)
+
+    def to_html(self, path: PathLike | None = None) -> str:
+        """A page with plots and a map of where robots wait, which needs no other file. `path` is as for `to_json`."""
+        from .page import as_html
+
+        return saved(as_html(self), path)

@@ -1,0 +1,70 @@
+"""What the terminal and the HTML report both say about a run."""
+
+from .results import STATES, Incident, Results
+from .words import counted, figure, point, some, span
+
+
+def setting(results: Results) -> str:
+    return (
+        f"{counted(results.robots, 'robot')}, {span(results.duration_s)} simulated, seed {results.seed}, "
+        f"collision response {results.collision_response}"
+    )
+
+
+def order_counts(results: Results) -> str:
+    orders = results.orders
+    return (
+        f"{orders.created:,} created: {orders.done:,} done, {orders.in_progress:,} in progress, "
+        f"{orders.waiting:,} waiting, {orders.failed:,} failed"
+    )
+
+
+def latency(results: Results) -> str:
+    if (times := results.latency) is None:
+        return "no order is done"
+    return (
+        f"mean {span(times.mean_s)}, median {span(times.median_s)}, "
+        f"95th percentile {span(times.p95_s)}, longest {span(times.max_s)}"
+    )
+
+
+def time_shares(results: Results) -> dict[str, float]:
+    """The part of all robots' time that each state took."""
+    times = results.time_s
+    seconds = {state: getattr(times, state) for state in STATES}
+    return {state: value / (sum(seconds.values()) or 1) for state, value in seconds.items()}
+
+
+def speed(results: Results) -> str:
+    if results.step_ms is None or results.real_time_factor is None:
+        return f"not timed, on the {results.backend} backend"
+    return (
+        f"{figure(results.step_ms)} ms per step, {figure(results.real_time_factor)} times real time, "
+        f"on the {results.backend} backend"
+    )
+
+
+def who(incident: Incident) -> str:
+    return incident.description or some(incident.names)
+
+
+def alarms(results: Results) -> list[str]:
+    """The reasons not to take the figures at face value."""
+    found = []
+    if not results.complete:
+        found.append(f"INCOMPLETE: these are the results of the first {span(results.duration_s)} only.")
+    for count, noun, firsts in (
+        (results.collisions, "collision", results.first_collisions),
+        (results.deadlocks, "deadlock", results.first_deadlocks),
+    ):
+        if count:
+            first = (
+                f" First at {each.time_s:,.1f} s, near {point(*each.position)}: {some(each.names)}." for each in firsts
+            )
+            found.append(f"{counted(count, noun).upper()}.{next(first, '')}")
+    if results.orders.failed:
+        found.append(f"{counted(results.orders.failed, 'order').upper()} FAILED.")
+    if results.missing:
+        absent = counted(len(results.missing), "model").upper()
+        found.append(f"{absent} MISSING, which robots did not have to avoid: {some(results.missing, 3)}.")
+    return found
