@@ -1,7 +1,11 @@
 """Options and output that the commands share."""
 
 import argparse
+import sys
 from collections.abc import Sequence
+from typing import TextIO
+
+from .._reports.words import printable
 
 
 def add_resource_paths(parser: argparse.ArgumentParser) -> None:
@@ -14,5 +18,19 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 
 def table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    rows = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (heads, *rows))
+
+
+def show(text: str, stream: TextIO | None = None) -> None:
+    """Print to standard output, or to `stream`."""
+    stream = stream or sys.stdout
+    # A name may have letters that the terminal lacks.
+    encoding = stream.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+def complain(kind: str, message: object) -> None:
+    """One line on standard error. It may quote a user's file, which must not steer the terminal."""
+    show(f"fleetsim: {kind}: {printable(' '.join(str(message).splitlines()))}", sys.stderr)

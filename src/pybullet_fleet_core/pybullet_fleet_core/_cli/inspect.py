@@ -12,7 +12,7 @@ from .._models import load_world
 from .._models.description import World
 from .._models.limits import MAX_VALUE
 from .._models.report import describe, with_joints
-from .common import add_json, add_resource_paths, table
+from .common import add_json, add_resource_paths, show, table
 
 
 def add_command(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
@@ -48,7 +48,7 @@ def _joint_position(text: str) -> tuple[str, float]:
     return name, value
 
 
-def _run(arguments: argparse.Namespace) -> str:
+def _run(arguments: argparse.Namespace) -> int:
     world = load_world(arguments.file, arguments.resource_path, arguments.strict)
     world = with_joints(world, dict(arguments.joint))
     if arguments.png:
@@ -57,7 +57,8 @@ def _run(arguments: argparse.Namespace) -> str:
 
         draw(world, Path(arguments.file).name, arguments.png)
     report = describe(world)
-    return json.dumps(report, indent=2, allow_nan=False) if arguments.json else _summary(world, report)
+    show(json.dumps(report, indent=2, allow_nan=False) if arguments.json else _summary(world, report))
+    return 0
 
 
 def _summary(world: World, report: dict[str, Any]) -> str:
