@@ -57,6 +57,8 @@ def named(name):
     return replace(
         RESULTS,
         scenario=name,
+        orders=Orders(created=33, done=30, failed=3),
+        failures=((f"{name} is gone", 3),),
         missing=(name,),
         collisions=1,
         deadlocks=1,
@@ -171,6 +173,7 @@ def test_the_report_opens_with_what_went_wrong():
         "INCOMPLETE",
         "1 COLLISION",
         "1 DEADLOCK",
+        "3 ORDERS FAILED",
         "1 MODEL MISSING",
     ]
 

@@ -30,7 +30,7 @@ def _run(arguments: argparse.Namespace) -> int:
         }
         for entry in Finder(arguments.resource_path, trusted=True).catalog()
     ]
-    ours = {"kind": "scenario", "source": "built-in", "licence": "Apache-2.0", "installed": True, "hint": None}
+    ours = {"kind": "scenario", "source": "built in", "licence": "Apache-2.0", "installed": True, "hint": None}
     scenarios = [
         {"name": path.stem, **ours, "path": str(path), "description": read_yaml(path).data.get("description", "")}
         for path in sorted((DATA / "scenarios").glob("*.yaml"))

@@ -27,6 +27,7 @@ _LATENCY = ("mean_s", "median_s", "p95_s", "max_s")
 def as_json(results: Results) -> str:
     """A line for each key, and for each record of a list: short enough to read, and easy to compare."""
     content = {key: _plain(getattr(results, key)) for key in (*_RUN, *_DETAILS)}
+    content["failures"] = [_plain({"cause": cause, "orders": count}) for cause, count in results.failures]
     content["waits"] = [
         _plain({"level": level.name, "x": x, "y": y, "seconds": seconds})
         for level in results.levels

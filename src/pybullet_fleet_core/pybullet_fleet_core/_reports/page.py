@@ -35,6 +35,7 @@ def as_html(results: Results) -> str:
         _card("Where robots wait", "All robots' waits for one another, a door or a lift.", *maps) if maps else "",
         _incidents("Collisions", results.collisions, results.first_collisions),
         _incidents("Deadlocks", results.deadlocks, results.first_deadlocks),
+        _failures(results),
         _robots(results),
         _card("Missing models", "", table(["Model"], ([name] for name in results.missing))) if results.missing else "",
         element("p", f"Steps of {results.timestep:g} s: {summary.speed(results)}.", class_="note"),
@@ -110,6 +111,11 @@ def _incidents(title: str, count: int, firsts: Sequence[Incident]) -> str:
     rows = [(f"{each.time_s:,.1f} s", point(*each.position), summary.who(each)) for each in firsts]
     note = f"The first {len(firsts):,} of {count:,}." if count > len(firsts) else ""
     return _card(title, note, table(("Time", "x, y, z in m", "Who"), rows, words=3))
+
+
+def _failures(results: Results) -> str:
+    rows = [(cause, f"{count:,}") for cause, count in summary.failures(results)]
+    return _card("Failed orders", "", table(("Cause", "Orders"), rows)) if rows else ""
 
 
 def _robots(results: Results) -> str:

@@ -120,6 +120,8 @@ class Results:
     step_ms: float | None = None
     """The whole loop's wall time per step. It and `real_time_factor` are None when nothing timed the run."""
     real_time_factor: float | None = None
+    failures: tuple[tuple[str, int], ...] = ()
+    """Why orders failed: each cause, and how many orders it ended."""
     missing: tuple[str, ...] = ()
     """The models that the world includes, and that were not found."""
     first_collisions: tuple[Incident, ...] = field(default=(), repr=False)

@@ -48,6 +48,11 @@ def who(incident: Incident) -> str:
     return incident.description or some(incident.names)
 
 
+def failures(results: Results) -> list[tuple[str, int]]:
+    """The commonest cause first."""
+    return sorted(results.failures, key=lambda failure: -failure[1])
+
+
 def alarms(results: Results) -> list[str]:
     """The reasons not to take the figures at face value."""
     found = []
@@ -63,7 +68,8 @@ def alarms(results: Results) -> list[str]:
             )
             found.append(f"{counted(count, noun).upper()}.{next(first, '')}")
     if results.orders.failed:
-        found.append(f"{counted(results.orders.failed, 'order').upper()} FAILED.")
+        commonest = (f" {count:,} of them: {cause.rstrip('.')}." for cause, count in failures(results))
+        found.append(f"{counted(results.orders.failed, 'order').upper()} FAILED.{next(commonest, '')}")
     if results.missing:
         absent = counted(len(results.missing), "model").upper()
         found.append(f"{absent} MISSING, which robots did not have to avoid: {some(results.missing, 3)}.")
