@@ -13,17 +13,18 @@ bool near_charger(const World& world, Vec position) {
   return false;
 }
 
-double power(const World& world, int row, Speeds now, Speeds before) {
+double power(const World& world, int row, double load, Speeds now, Speeds before) {
   const Battery& battery = world.battery[row];
   const double speed = (now.linear + before.linear) / 2, rate = (now.angular + before.angular) / 2;
   const double accel = std::min(std::abs(now.linear - before.linear) / world.timestep, world.slotcar[row].brake);
   const double spin_up = std::min(std::abs(now.angular - before.angular) / world.timestep, battery.angular_accel);
-  return battery.power + (battery.resistance + battery.mass * accel) * speed + battery.inertia * spin_up * rate;
+  const double resistance = battery.resistance * (battery.mass > 0 ? 1 + load / battery.mass : 1);
+  return battery.power + (resistance + (battery.mass + load) * accel) * speed + battery.inertia * spin_up * rate;
 }
 
 }  // namespace
 
-void update_batteries(const World& world) {
+void update_batteries(const World& world, const double* cargo_mass) {
   for (int64_t index = 0; index < world.powered.size; ++index) {
     const int64_t wide = world.powered.data[index];
     if (wide < 0 || wide >= world.rows) throw std::out_of_range("a battery has no owner");
@@ -31,7 +32,8 @@ void update_batteries(const World& world) {
     const Speeds now{norm(world.velocity[row]), std::abs(world.yaw_rate[row])};
     double& charge = world.charge[row];
     if (!near_charger(world, world.position[row])) {
-      const double used = power(world, row, now, world.last_speeds[row]) * world.timestep;
+      const double load = world.role[row] == SLOTCAR ? 0 : cargo_mass[row];
+      const double used = power(world, row, load, now, world.last_speeds[row]) * world.timestep;
       charge = std::max(charge - used / world.battery[row].energy, 0.0);
     } else if (now.linear < STATIONARY && now.angular < STATIONARY) {
       charge = std::min(charge + world.battery[row].charge_rate * world.timestep, 1.0);

@@ -9,8 +9,9 @@ Box rest_box(const KitBounds& bounds, Vec position, const Mat& rotation) {
 
 Box swept_box(const Box& rest, const KitBounds& bounds, const Body& body) {
   Box box = body.bending ? grown(rest, bounds.flex) : rest;
+  if (body.dragged()) box = swept(grown(box, spun_by(body.drag.spin, bounds)), body.drag.slide);
   if (body.turn != 0) {
-    const double radius = norm_xy(max(box.high - body.position, body.position - box.low));
+    const double radius = norm_xy(max(box.high - body.pivot, body.pivot - box.low));
     const double swing = std::min(std::abs(body.turn), 2.0) * radius;
     box = grown(box, {swing, swing, 0});
   }
@@ -44,8 +45,7 @@ double turning_radius(const Piece& piece) {
 
 }  // namespace
 
-Box swept_box(const World& world, const Body& body) {
-  const KitBounds& bounds = bounds_of(world, body.row);
+Box swept_box(const KitBounds& bounds, const Body& body) {
   return swept_box(rest_box(bounds, body.position, matrix(body.orientation)), bounds, body);
 }
 
@@ -58,13 +58,19 @@ void Collider::place(const Body& body, Cut& out) const {
   out.robot = world_.drive[body.row] != NO_DRIVE;
   // Measured from the lowest that the body gets, or it could descend through a floor.
   const double step = std::min(world_.step_height[body.row], (out.rest.high.z - out.rest.low.z) / 2);
-  out.ground = out.rest.low.z + std::min(body.shift.z, 0.0) + step + TOLERANCE;
+  double low = out.rest.low.z;
+  if (body.dragged()) {
+    const Mat after = matrix_of_rotvec(body.drag.spin) * out.rotation;
+    low = std::min(low, rest_box(bounds, body.position + body.drag.slide, after).low.z);
+  }
+  out.ground = low + std::min(body.shift.z, 0.0) + step + TOLERANCE;
 }
 
 void Collider::cut(const Body& body, Cut& out) const {
   const KitRange range = world_.kit_range[world_.kit[body.row]];
   const PartFrame* frames = world_.parts.frame.range(range.first, range.count);
   const Mat& rotation = out.rotation;
+  const Mat spun = matrix_of_rotvec(body.drag.spin);
   out.pieces.clear();
   for (int64_t index = 0; index < range.count; ++index) {
     Piece& piece = out.pieces.emplace_back(piece_of(world_.parts, range.first + index));
@@ -75,15 +81,20 @@ void Collider::cut(const Body& body, Cut& out) const {
     shape.stretch = body.stretch;
     piece.owner = body.row;
     piece.shift = body.shift;
-    piece.pivot = body.position;
+    piece.pivot = body.pivot;
     piece.turn = body.turn;
     if (body.bending) {
       piece.slide = rotation * frames[index].slide;
       piece.spin = rotation * frames[index].spin;
+    }
+    if (body.flexes()) {
+      piece.slide = piece.slide + body.drag.slide + (spun * offset - offset);
+      piece.spin = piece.spin + body.drag.spin;
       piece.flex = norm(piece.slide) + (shape.kind == SPHERE ? 0 : norm(piece.spin) * norm(shape.half));
     }
     if (body.turn != 0) {
-      piece.swing = std::abs(body.turn) * (norm_xy(offset) + norm(piece.slide) + turning_radius(piece));
+      const double arm = norm_xy(offset + (body.position - body.pivot));
+      piece.swing = std::abs(body.turn) * (arm + norm(piece.slide) + turning_radius(piece));
     }
     const Box rest = around(shape.centre, extent(shape.rotation, shape.half));
     const double wide = piece.swing + piece.flex;
@@ -99,15 +110,15 @@ void Collider::cut(const Body& body, Cut& out) const {
 // One sweep of the boxes around two bodies saves one for each pair of their parts.
 bool Collider::hulls_miss(const Body& a, const Body& b) const {
   const auto parts = [this](const Body& body) { return world_.kit_range[world_.kit[body.row]].count; };
-  if ((parts(a) == 1 && parts(b) == 1) || a.bending || b.bending) return false;
+  if ((parts(a) == 1 && parts(b) == 1) || a.flexes() || b.flexes()) return false;
   const auto hull = [this](const Body& body, const Cut& placed) {
     const KitBounds& bounds = bounds_of(world_, body.row);
     Piece piece;
     piece.shape = {BOX, bounds.half, (placed.rest.low + placed.rest.high) * 0.5, placed.rotation, body.stretch};
     piece.shift = body.shift;
-    piece.pivot = body.position;
+    piece.pivot = body.pivot;
     piece.turn = body.turn;
-    piece.swing = std::abs(body.turn) * (norm(bounds.centre) + norm(bounds.half));
+    piece.swing = std::abs(body.turn) * (norm_xy(body.position - body.pivot) + norm(bounds.centre) + norm(bounds.half));
     return piece;
   };
   return touch_time(hull(a, a_), hull(b, b_), a_.flat || b_.flat, world_.gap()) == INF;
@@ -243,7 +254,8 @@ Hit Collider::first_obstacle(const Body& a, const Body* b) {
 
   // A compact robot's turn adds little to a contact, and without it a differential drive could not leave.
   const KitBounds& bounds = bounds_of(world_, a.row);
-  const bool swings = a.bending || (a.turn != 0 && bounds.room > bounds.reach / 2);
+  const double off = norm_xy(a.position - a.pivot);
+  const bool swings = a.flexes() || (a.turn != 0 && bounds.room + 2 * off > (bounds.reach + off) / 2);
   times_.clear();
   for (const Piece& other : b_.pieces) times_.push_back(touch_of(other, swings ? Wanted::DEEPENING : Wanted::FIRST));
   if (!swings) excuse_what_is_left_behind(a.shift);

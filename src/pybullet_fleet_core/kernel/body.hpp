@@ -12,26 +12,36 @@ struct Body {
   int row = -1;
   Vec position;
   Quat orientation;
+  double turned = 0;  // How far that pose is turned from the true one, so that cargo can be placed to match.
   Vec shift;
-  double turn = 0;
+  double turn = 0;       // About the vertical through `pivot`, which for cargo is its carrier's origin.
+  Vec pivot;
+  Drag drag;
   bool bending = false;  // Whether the motion of its joints counts.
   Vec stretch;           // It stands for all that it covers while it is shifted by this.
 
-  bool moves() const { return !is_zero(shift) || turn != 0 || bending; }
+  bool dragged() const { return !is_zero(drag.slide) || !is_zero(drag.spin); }
+  bool flexes() const { return bending || dragged(); }
+  bool moves() const { return !is_zero(shift) || turn != 0 || flexes(); }
 };
 
 inline Body standing(const World& world, int row) {
   Body body;
   body.row = row;
-  body.position = world.position[row];
+  body.position = body.pivot = world.position[row];
   body.orientation = world.orientation[row];
   return body;
 }
 
 inline const KitBounds& bounds_of(const World& world, int row) { return world.kit_bounds[world.kit[row]]; }
 
-// The box around all that a body sweeps.
-Box swept_box(const World& world, const Body& body);
+// The farthest that a spin about a kit's origin moves any point of it. Each part takes the chord and turns on its own.
+inline double spun_by(Vec spin, const KitBounds& bounds) {
+  return is_zero(spin) ? 0 : norm(spin) * (norm(bounds.centre) + 3 * norm(bounds.half));
+}
+
+// The box around all that a body sweeps, if its parts are within `bounds`.
+Box swept_box(const KitBounds& bounds, const Body& body);
 
 struct Hit {
   double time = INF;

@@ -1,24 +1,67 @@
-// What robots carry. It keeps its place in its carrier's frame.
+// What robots carry. It keeps its place in the frame of the link that holds it.
 #pragma once
 
-#include "motion.hpp"
+#include <vector>
+
+#include "body.hpp"
 
 namespace fleet {
 
-// A carried object, and the pose of its carrier at the start of the step.
-struct Cargo {
-  int row, carrier;
-  Vec pivot;
-  double yaw;
+class Cargo {
+ public:
+  // Find what is carried, and tell `world` how laden each robot is. Call it before anything moves.
+  void survey(World& world);
 
-  // The step that keeps it in place, once its carrier has moved.
-  Plan following(const World& world) const {
-    const Vec offset = world.position[row] - pivot;
-    Plan plan;
-    plan.turn = wrap(world.yaw[carrier] - yaw);
-    plan.shift = world.position[carrier] - pivot + (turned(offset, plan.turn) - offset);
-    return plan;
+  // Once the carriers have moved: call swept(body) with the motion that keeps each object in place, and apply that.
+  template <class Swept>
+  void follow(const World& world, const Swept& swept) const {
+    for (const Item& item : items_) {
+      const Body body = following(world, item);
+      if (is_zero(body.shift) && body.turn == 0 && !body.dragged()) continue;
+      swept(body);
+      arrive(world, body);
+    }
   }
+
+  // For each row, the mass of all that it carries.
+  const double* masses() const { return masses_.data(); }
+
+ private:
+  // A carried object, and the pose of its carrier at the start of the step.
+  struct Item {
+    int row, carrier;
+    Vec pivot;
+    double yaw;
+  };
+
+  static Body following(const World& world, const Item& item);
+  static void arrive(const World& world, const Body& body);
+  void stow(const World& world, const Item& item);
+
+  std::vector<Item> items_;
+  std::vector<Load> loads_;
+  std::vector<double> masses_;
+  std::vector<int32_t> load_, next_stowed_;
 };
+
+// The box of a robot's kit, grown to hold its cargo.
+inline const KitBounds& laden_bounds(const World& world, int row) {
+  return world.load[row] >= 0 ? world.loads[world.load[row]].bounds : bounds_of(world, row);
+}
+
+// The motion of the cargo in `row`, given that of its carrier.
+Body stowed_on(const World& world, const Body& carrier, int row);
+
+// Call visit(body) for an object, and for each that is stowed on it.
+template <class Visit>
+void with_cargo(const World& world, const Body& laden, const Visit& visit) {
+  if (world.load[laden.row] < 0) return visit(laden);
+  Body own = laden;
+  own.bending &= bounds_of(world, laden.row).flex > 0;
+  visit(own);
+  for (int row = world.loads[world.load[laden.row]].first; row >= 0; row = world.next_stowed[row]) {
+    visit(stowed_on(world, laden, row));
+  }
+}
 
 }  // namespace fleet

@@ -30,47 +30,70 @@ inline void pose_kits(const Linkage& linkage, py::handle positions, py::handle f
   }
 }
 
-// Before the motion, tell the kits of `rows` how their joints are about to sweep them. After it, with `commit`, make
-// that true where the protective stop has not held the row, and return the rows whose joints are all at their targets.
+// Before the motion, tell the kits of `rows` how their joints are about to sweep them, and their cargo how it is about
+// to be dragged. After it, with `commit`, move the joints of the rows that were not held, and return the rows whose
+// joints have nothing left to do.
 inline py::list move_joints(const py::iterable& rows, const py::dict& linkages, const py::dict& table,
                             const py::dict& joints, const py::dict& scene, const py::dict& parts, py::handle signals,
                             double timestep, bool commit) {
   Arrays arrays;
   const uint8_t* signal = arrays.bind_signals(signals);
-  int32_t* model;
-  int8_t* role;
-  int64_t *start, *kit;
-  uint8_t* awake;
+  int32_t *model, *carrier, *grip;
+  int8_t *role, *drive;
+  int64_t *start, *kit, *ticks;
+  uint8_t *awake, *flexing;
+  Vec* position;
+  Quat* orientation;
+  Drag* drag;
   Checked<JointState> states;
   Checked<KitRange> ranges;
   Checked<KitBounds> kits;
   Checked<PartFrame> frames;
   arrays.column<int32_t>(model, table, "model");
   arrays.column<int8_t>(role, table, "role");
+  arrays.column<int8_t>(drive, table, "drive");
+  arrays.column<int32_t>(carrier, table, "carrier");
+  arrays.column<int32_t>(grip, table, "grip");
+  arrays.column<int64_t>(ticks, table, "joint_ticks");
+  arrays.column<double>(position, table, "position");
+  arrays.column<double>(orientation, table, "orientation");
   arrays.column<int64_t>(start, joints, "start");
   arrays.whole<double>(states, joints, "data");
   arrays.column<int64_t>(kit, scene, "kit");
   arrays.column<bool>(awake, scene, "awake");
+  arrays.column<bool>(flexing, scene, "flexing");
+  arrays.column<double>(drag, scene, "drag");
   arrays.whole<int64_t>(ranges, scene, "kit_range");
   arrays.whole<double>(kits, scene, "kit_bounds");
   arrays.whole<double>(frames, parts, "frame");
 
-  py::list arrived;
-  std::vector<double> positions;
-  for (const py::handle item : rows) {
-    const int row = item.cast<int>();
+  // Sets `before` and `after` to the positions of a row's joints at both ends of the step.
+  std::vector<double> before, after;
+  const auto advance = [&](int row) -> const Linkage& {
     if (row < 0 || row >= arrays.rows()) throw std::out_of_range("a row is out of range");
     const Linkage& linkage = linkages[py::int_(model[row])].cast<const Linkage&>();
-    JointState* own = const_cast<JointState*>(states.range(start[row], linkage.movable()));
-    positions.resize(linkage.movable());
+    const JointState* own = states.range(start[row], linkage.movable());
+    before.resize(linkage.movable());
+    after.resize(linkage.movable());
+    for (size_t joint = 0; joint < before.size(); ++joint) before[joint] = own[joint].position;
     // A door or a lift has its own limits, and sets the targets anew in each step.
-    linkage.advance(own, timestep, role[row] == FIXTURE, positions.data());
-    if (commit) {
-      bool there = !(signal[row] & HELD);
-      for (size_t joint = 0; joint < positions.size(); ++joint) {
-        if (!(signal[row] & HELD)) own[joint].position = positions[joint];
-        positions[joint] = own[joint].position;
-        there &= own[joint].position == own[joint].target;
+    linkage.advance(own, timestep, role[row] == FIXTURE, ticks[row], after.data());
+    return linkage;
+  };
+
+  py::list arrived;
+  for (const py::handle item : rows) {
+    const int row = item.cast<int>();
+    const Linkage& linkage = advance(row);
+    const bool held = commit && signal[row] & HELD;
+    flexing[row] = !commit && (before != after || ticks[row] > 0);
+    if (commit && !held) {
+      JointState* own = const_cast<JointState*>(states.data) + start[row];
+      if (ticks[row] > 0) --ticks[row];
+      bool there = ticks[row] <= 0;
+      for (size_t joint = 0; joint < after.size(); ++joint) {
+        own[joint].position = after[joint];
+        there &= after[joint] == own[joint].target;
       }
       if (there) arrived.append(row);
     }
@@ -78,11 +101,25 @@ inline py::list move_joints(const py::iterable& rows, const py::dict& linkages, 
     PartFrame* kit_frames = const_cast<PartFrame*>(frames.range(ranges[kit[row]].first, linkage.parts()));
     KitBounds& bounds = const_cast<KitBounds&>(kits[kit[row]]);
     if (commit) {
-      linkage.pose(positions.data(), kit_frames, bounds);
+      linkage.pose((held ? before : after).data(), kit_frames, bounds);
       awake[row] = 1;
     } else {
-      linkage.sweep(positions.data(), kit_frames, bounds);
+      linkage.sweep(after.data(), kit_frames, bounds);
     }
+  }
+
+  for (int row = 0; !commit && row < arrays.rows(); ++row) {
+    const int by = carrier[row];
+    if (by < 0) continue;
+    if (by >= arrays.rows()) throw std::out_of_range("a carrier is out of range");
+    if (!flexing[by]) continue;
+    drag[row] = {};
+    if (grip[row] == -1 || drive[by] == NO_DRIVE) continue;
+    const Linkage& linkage = advance(by);
+    const Mat frame = matrix(orientation[by]);
+    const Vec point = unrotated(frame, position[row] - position[by]);
+    const Drag own = linkage.drag(before.data(), after.data(), grip[row], point);
+    drag[row] = {frame * own.slide, frame * own.spin};
   }
   return arrived;
 }

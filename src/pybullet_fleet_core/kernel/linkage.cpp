@@ -5,14 +5,6 @@
 namespace fleet {
 namespace {
 
-Vec vector_of(Quat q) { return {q.x, q.y, q.z}; }
-
-// Grouped so that a rotation times its inverse has a vector of exactly zero: a link that does not turn has no spin.
-Quat operator*(Quat a, Quat b) {
-  const Vec v = (vector_of(b) * a.w + vector_of(a) * b.w) + cross(vector_of(a), vector_of(b));
-  return {v.x, v.y, v.z, a.w * b.w - dot(vector_of(a), vector_of(b))};
-}
-
 Vec rotvec_between(Quat from, Quat to) {
   const Quat turn = to * Quat{-from.x, -from.y, -from.z, from.w};
   const double sine = norm(vector_of(turn));
@@ -57,10 +49,12 @@ Linkage::Linkage(int64_t links, Checked<JointLinks> joints, Checked<JointFrame> 
   if (!sound) throw std::out_of_range("a model's joints or parts do not fit its links");
 }
 
-void Linkage::advance(const JointState* joints, double timestep, bool at_once, double* positions) const {
+void Linkage::advance(const JointState* joints, double timestep, bool at_once, int64_t ticks,
+                      double* positions) const {
   for (size_t column = 0; column < movable_.size(); ++column) {
     const auto [position, target] = joints[column];
-    const double stride = joint_frames_[movable_[column]].speed * timestep;
+    double stride = joint_frames_[movable_[column]].speed * timestep;
+    if (ticks > 0) stride = std::min(stride, std::abs(target - position) / static_cast<double>(ticks));
     const bool within_reach = at_once || std::abs(target - position) <= stride * (1 + 1e-9);
     positions[column] = within_reach ? target : position + std::copysign(stride, target - position);
   }
@@ -115,9 +109,7 @@ void Linkage::pose(const double* positions, PartFrame* frames, KitBounds& bounds
     low = min(low, box.low);
     high = max(high, box.high);
   }
-  const Vec nearest = min(-low, high);
-  const double reach = norm_xy(max(-low, high)), inner = std::max(std::min(nearest.x, nearest.y), 0.0);
-  bounds = {(low + high) * 0.5, (high - low) * 0.5, reach, reach - inner, 0};
+  bounds = kit_bounds({low, high});
 }
 
 void Linkage::sweep(const double* positions, PartFrame* frames, KitBounds& bounds) const {
@@ -130,6 +122,13 @@ void Linkage::sweep(const double* positions, PartFrame* frames, KitBounds& bound
     frame.spin = rotvec_between(frame.rotation, after.rotation);
     bounds.flex = std::max(bounds.flex, norm(frame.slide) + norm(frame.spin) * norm(frame.half));
   }
+}
+
+Drag Linkage::drag(const double* before, const double* after, int64_t link, Vec point) const {
+  if (link < 0 || link >= static_cast<int64_t>(links_)) throw std::out_of_range("a grip is out of range");
+  const Displacement from = displacements(before)[link], to = displacements(after)[link];
+  const Vec spin = rotvec_between(from.turn, to.turn), arm = point - from.shift;
+  return {to.shift - from.shift + (matrix_of_rotvec(spin) * arm - arm), spin};
 }
 
 }  // namespace fleet

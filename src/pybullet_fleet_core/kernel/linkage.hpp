@@ -34,14 +34,18 @@ class Linkage {
   int64_t movable() const { return static_cast<int64_t>(movable_.size()); }
   int64_t parts() const { return static_cast<int64_t>(shapes_.size()); }
 
-  // The position of each movable joint after a step toward its target, which it reaches if `at_once`.
-  void advance(const JointState* joints, double timestep, bool at_once, double* positions) const;
+  // The position of each movable joint after a step toward its target, which it reaches if `at_once`. If `ticks` is
+  // positive, it goes no faster than it must to be there after that many steps.
+  void advance(const JointState* joints, double timestep, bool at_once, int64_t ticks, double* positions) const;
 
   // The kit at `positions`, with its joints at rest.
   void pose(const double* positions, PartFrame* frames, KitBounds& bounds) const;
 
   // Tell a kit how its parts slide and spin on their way to `positions`.
   void sweep(const double* positions, PartFrame* frames, KitBounds& bounds) const;
+
+  // How `link` shifts and turns a point of it, which is now at `point`, as the joints go from `before` to `after`.
+  Drag drag(const double* before, const double* after, int64_t link, Vec point) const;
 
  private:
   struct Displacement {

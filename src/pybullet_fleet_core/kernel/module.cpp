@@ -101,12 +101,15 @@ class Kernel : Arrays {
     column<double>(w.battery, table, "battery");
     column<double>(w.charge, table, "charge");
     column<double>(w.last_speeds, table, "last_speeds");
+    column<double>(w.mass, table, "mass");
   }
 
   void bind_scene(const py::dict& scene) {
     World& w = world_;
     column<int64_t>(w.kit, scene, "kit");
     column<bool>(w.awake, scene, "awake");
+    column<bool>(w.flexing, scene, "flexing");
+    column<double>(w.drag, scene, "drag");
     whole<int64_t>(w.kit_range, scene, "kit_range");
     whole<double>(w.kit_bounds, scene, "kit_bounds");
     whole<int64_t>(w.static_owner, scene, "static_owner");

@@ -134,8 +134,13 @@ void pass_waypoint(const World& world, int row) {
 
 Plan plan_step(const World& world, int row, int intruder) {
   if (world.control[row] == FOLLOW_TWIST && world.tick >= world.twist_deadline[row]) world.control[row] = IDLE;
-  if (world.control[row] != IDLE && (world.stalled[row] || world.carrier[row] >= 0)) {
-    world.blocker[row] = world.stalled[row] ? row : world.carrier[row];
+  if (world.flexing[row] && world.drained(row)) {
+    world.signals[row] |= HELD;
+    world.blocker[row] = row;
+  }
+  const bool disabled = world.stalled[row] || world.drained(row);
+  if (world.control[row] != IDLE && (disabled || world.carrier[row] >= 0)) {
+    world.blocker[row] = disabled ? row : world.carrier[row];
     return follow_path(world, row, false, -1);
   }
   if (world.control[row] == FOLLOW_TWIST) return follow_twist(world, row);
@@ -195,7 +200,7 @@ void apply_step(const World& world, int row, const Plan& plan) {
       return;
     }
   }
-  if (stuck && world.blocked_ticks[row] >= world.patience[row]) world.signals[row] |= GAVE_UP;
+  if (stuck && (world.blocked_ticks[row] >= world.patience[row] || world.drained(row))) world.signals[row] |= GAVE_UP;
 }
 
 }  // namespace fleet

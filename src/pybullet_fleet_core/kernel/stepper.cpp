@@ -26,7 +26,7 @@ void find_all(const World& world, const std::vector<Item>& items, std::vector<in
 
 void Stepper::record(const World& world, const Body& body) {
   bodies_[body.row] = body;
-  boxes_[body.row] = grown(swept_box(world, body), world.gap() / 2);
+  boxes_[body.row] = grown(swept_box(bounds_of(world, body.row), body), world.gap() / 2);
 }
 
 void Stepper::survey(const World& world) {
@@ -41,16 +41,13 @@ void Stepper::survey(const World& world) {
   std::fill_n(world.signals, world.rows, 0);
   solid_.clear();
   active_.clear();
-  cargo_.clear();
+  unstowed_.clear();
   for (int row = 0; row < world.rows; ++row) {
     const bool solid = world.kit[row] >= 0;
     if (solid) solid_.push_back(row);
-    // A lift's load is raised with its cabin, outside the kernel.
-    if (const int carrier = carrier_of(world, row); carrier >= 0 && world.drive[carrier] != NO_DRIVE) {
-      cargo_.push_back({row, carrier, world.position[carrier], world.yaw[carrier]});
-    }
+    if (solid && world.load[row] != STOWED) unstowed_.push_back(row);
     if (world.control[row] != IDLE || !is_zero(world.velocity[row]) || world.yaw_rate[row] != 0 ||
-        world.blocker[row] >= 0 || (solid && bounds_of(world, row).flex > 0)) {
+        world.blocker[row] >= 0 || world.flexing[row]) {
       active_.push_back(row);
     } else if (solid && world.awake[row]) {
       record(world, standing(world, row));
@@ -58,19 +55,8 @@ void Stepper::survey(const World& world) {
   }
 }
 
-void Stepper::move_cargo(const World& world) {
-  for (const Cargo& cargo : cargo_) {
-    const Plan step = cargo.following(world);
-    if (is_zero(step.shift) && step.turn == 0) continue;
-    if (world.kit[cargo.row] >= 0) {
-      record(world, planned(world, cargo.row, step));
-      world.awake[cargo.row] = 1;
-    }
-    displace(world, cargo.row, step);
-  }
-}
-
-int Stepper::move(const World& world) {
+int Stepper::move(World& world) {
+  cargo_.survey(world);
   survey(world);
   zones_.survey(world, active_);
   const auto for_active = [&](const auto& work) {
@@ -84,7 +70,9 @@ int Stepper::move(const World& world) {
   };
   const auto apply = [&](int row, const Plan& step) {
     if (world.kit[row] >= 0) {
-      record(world, planned(world, row, step));
+      Body body = planned(world, row, step);
+      body.bending &= bounds_of(world, row).flex > 0;
+      record(world, body);
       world.awake[row] |= bodies_[row].moves();
     }
     apply_step(world, row, step);
@@ -92,7 +80,7 @@ int Stepper::move(const World& world) {
 
   if (world.stop && !active_.empty()) {
     for_active([&](int row) { plans_[row] = plan(row); });
-    stop_.protect(world, solid_, active_, plans_.data());
+    stop_.protect(world, unstowed_, active_, plans_.data());
     for_active([&](int row) { apply(row, plans_[row]); });
   } else {
     for_active([&](int row) {
@@ -101,8 +89,12 @@ int Stepper::move(const World& world) {
       apply(row, step);
     });
   }
-  move_cargo(world);
-  update_batteries(world);
+  cargo_.follow(world, [&](const Body& body) {
+    if (world.kit[body.row] < 0) return;
+    record(world, body);
+    world.awake[body.row] = 1;
+  });
+  update_batteries(world, cargo_.masses());
   return static_cast<int>(std::count_if(active_.begin(), active_.end(), [&](int row) { return world.signals[row]; }));
 }
 

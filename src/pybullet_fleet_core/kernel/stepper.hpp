@@ -12,7 +12,7 @@ namespace fleet {
 class Stepper {
  public:
   // Plan, protect and apply the motion of all drives. Returns how many rows signalled.
-  int move(const World& world);
+  int move(World& world);
 
   // The sorted keys of the pairs that touched during the motion of the last `move`.
   const std::vector<int64_t>& collide(const World& world);
@@ -20,15 +20,15 @@ class Stepper {
  private:
   void survey(const World& world);
   void record(const World& world, const Body& body);
-  void move_cargo(const World& world);
   void collide_with_statics(const World& world);
   void collide_bodies(const World& world);
 
   ProtectiveStop stop_;
   StopZones zones_;
   Grid grid_;
-  std::vector<Cargo> cargo_;
+  Cargo cargo_;
   std::vector<int> solid_;   // The rows that have a kit.
+  std::vector<int> unstowed_;
   std::vector<int> active_;  // The rows whose drive or joints have something to do.
   std::vector<int> awake_;   // The solid rows whose contacts have to be found anew.
   std::vector<Plan> plans_;

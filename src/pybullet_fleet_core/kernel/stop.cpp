@@ -11,17 +11,37 @@ namespace {
 constexpr size_t GRAIN = 512;
 
 double room(const World& world, int row) {
-  return row >= 0 && world.drive[row] == DIFFERENTIAL && world.kit[row] >= 0 ? bounds_of(world, row).room : 0;
+  return row >= 0 && world.drive[row] == DIFFERENTIAL && world.kit[row] >= 0 ? laden_bounds(world, row).room : 0;
 }
 
 // Wide enough for either to turn round and leave.
 double standoff(const World& world, int a, int b) { return STANDOFF + std::max(room(world, a), room(world, b)); }
 
 Hit first_obstacle(const World& world, Collider& collider, const Body& body, int other) {
-  if (!body.moves()) return {};
-  if (other < 0) return collider.first_obstacle(body, nullptr);
-  const Body obstacle = standing(world, other);
-  return collider.first_obstacle(body, &obstacle);
+  Hit first;
+  if (!body.moves()) return first;
+  with_cargo(world, body, [&](const Body& ours) {
+    if (other < 0) {
+      const Hit hit = collider.first_obstacle(ours, nullptr);
+      if (hit.time < first.time || (hit.time == first.time && hit.owner < first.owner)) first = hit;
+      return;
+    }
+    with_cargo(world, standing(world, other), [&](const Body& theirs) {
+      if (const double time = collider.first_obstacle(ours, &theirs).time; time < first.time) first = {time, other};
+    });
+  });
+  return first;
+}
+
+// With `anew`, objects that touch already are left out.
+double first_touch(const World& world, Collider& collider, const Body& a, const Body& b, bool anew) {
+  double first = INF;
+  with_cargo(world, a, [&](const Body& ours) {
+    with_cargo(world, b, [&](const Body& theirs) {
+      if (const double time = collider.first_touch(ours, theirs); time > 0 || !anew) first = std::min(first, time);
+    });
+  });
+  return first;
 }
 
 // The results of ask(collider, item) for all items, computed on all threads.
@@ -41,7 +61,7 @@ Body planned(const World& world, int row, const Plan& plan) {
   Body body = standing(world, row);
   body.shift = plan.shift;
   body.turn = plan.turn;
-  body.bending = bounds_of(world, row).flex > 0 && !(world.signals[row] & HELD);
+  body.bending = laden_bounds(world, row).flex > 0 && !(world.signals[row] & HELD);
   return body;
 }
 
@@ -58,11 +78,11 @@ bool ProtectiveStop::Corridor::passes_by(const Corridor& other) const {
 }
 
 void ProtectiveStop::mark_out(const World& world, const Body& body, double aside) {
-  const KitBounds& bounds = bounds_of(world, body.row);
+  const KitBounds& bounds = laden_bounds(world, body.row);
   const bool upright = body.orientation.x == 0 && body.orientation.y == 0;
   const double reach = upright ? bounds.reach : norm(bounds.centre) + norm(bounds.half);
   const double around = world.gap() / 2 + aside, length = norm_xy(body.shift);
-  boxes_[body.row] = grown(swept_box(world, body), around);
+  boxes_[body.row] = grown(swept_box(bounds, body), around);
   corridors_[body.row] = {body.position, length > 0 ? body.shift * (1 / length) : Vec{}, length,
                           reach + bounds.flex + around};
 }
@@ -75,7 +95,8 @@ void ProtectiveStop::look_ahead(const World& world, int row, const Plan& plan) {
     intent.direction = plan.shift * (1 / stride);
     intent.committed = braking_distance(speed, limits.accel);
     intent.wanted = stride + braking_distance(norm(plan.velocity), limits.accel);
-    const double beyond = standoff(world, row, -1) + std::max(LOOKAHEAD * bounds_of(world, row).reach, LEAST_LOOKAHEAD);
+    const double reach = laden_bounds(world, row).reach;
+    const double beyond = standoff(world, row, -1) + std::max(LOOKAHEAD * reach, LEAST_LOOKAHEAD);
     intent.lane = std::max(intent.wanted, std::min(plan.leg, intent.wanted + beyond));
     if (world.drive[row] == DIFFERENTIAL && plan.yaw_rate != 0) {
       // It keeps turning while it brakes. With the speed falling evenly, its mean heading is a third of the way round.
@@ -105,7 +126,8 @@ Hit ProtectiveStop::anticipate(const World& world, Collider& collider, const Bod
   Hit first = first_obstacle(world, collider, body, other);
   if (other < 0 || !active_[other] || !body.moves()) return first;
   const auto meet = [&](const Body& future) {
-    if (const double time = collider.first_touch(body, future); time > 0 && time < first.time) first = {time, other};
+    const double time = first_touch(world, collider, body, future, true);
+    if (time < first.time) first = {time, other};
   };
   const Intent& intent = intents_[other];
   if (body.turn != 0 && intent.wanted > 0) {
@@ -116,6 +138,7 @@ Hit ProtectiveStop::anticipate(const World& world, Collider& collider, const Bod
   if (world.yaw_rate[other] != 0) {
     Body under_way = standing(world, other), at_rest = under_way;
     under_way.turn = std::copysign(intent.wanted_turn, world.yaw_rate[other]);
+    at_rest.turned = under_way.turn;
     at_rest.orientation = turned(at_rest.orientation, under_way.turn);
     meet(under_way);
     meet(at_rest);
@@ -154,7 +177,7 @@ double ProtectiveStop::distance_to(const World& world, Collider& collider, int r
   Body self = standing(world, row), rival = standing(world, other);
   self.shift = intents_[row].direction * intents_[row].lane;
   rival.stretch = intents_[other].direction * length;
-  return collider.first_touch(self, rival) * intents_[row].lane;
+  return first_touch(world, collider, self, rival, false) * intents_[row].lane;
 }
 
 std::vector<ProtectiveStop::Crossing> ProtectiveStop::find_crossings(const World& world) {
@@ -225,8 +248,9 @@ std::vector<ProtectiveStop::Query> ProtectiveStop::unsafe_plans(const World& wor
   }
   const auto meetings = ask_all(world, rivals_, [&](Collider& collider, Pair pair) {
     const Body a = planned(world, pair.low, plans[pair.low]), b = planned(world, pair.high, plans[pair.high]);
-    const double time = !stands[a.row] && !stands[b.row] && a.moves() && b.moves() ? collider.first_touch(a, b) : INF;
-    if (!(time > 0 && time < INF)) return Query{-1, -1};
+    const bool going = !stands[a.row] && !stands[b.row] && a.moves() && b.moves();
+    const double time = going ? first_touch(world, collider, a, b, true) : INF;
+    if (!(time < INF)) return Query{-1, -1};
     return a.bending && !b.bending ? Query{a.row, b.row} : Query{b.row, a.row};
   });
   std::copy_if(meetings.begin(), meetings.end(), std::back_inserter(unsafe), [](Query one) { return one.row >= 0; });
@@ -238,7 +262,7 @@ std::vector<ProtectiveStop::Query> ProtectiveStop::unsafe_plans(const World& wor
 void ProtectiveStop::hold_back(const World& world, Plan* plans) {
   // Joints give way first, so that a robot whose arm is held can still drive.
   for (const auto [row, blocker] : any_bending_ ? unsafe_plans(world, plans) : std::vector<Query>{}) {
-    if (!(bounds_of(world, row).flex > 0)) continue;
+    if (!(laden_bounds(world, row).flex > 0) || world.drained(row)) continue;
     world.signals[row] |= HELD;
     world.blocker[row] = blocker;
   }
@@ -263,7 +287,7 @@ void ProtectiveStop::protect(const World& world, const std::vector<int>& solid, 
   rivals_.clear();
   any_bending_ = false;
   for (const int row : active) {
-    if (world.kit[row] >= 0) look_ahead(world, row, plans[row]);
+    if (world.kit[row] >= 0 && world.load[row] != STOWED) look_ahead(world, row, plans[row]);
     if (active_[row] && world.static_owner.size > 0 && world.role[row] == PLAIN) queries_.push_back({row, -1});
   }
   for (const int row : solid) {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "body.hpp"
+#include "cargo.hpp"
 #include "grid.hpp"
 #include "motion.hpp"
 
@@ -14,7 +14,8 @@ Body planned(const World& world, int row, const Plan& plan);
 
 class ProtectiveStop {
  public:
-  // Slow or cancel the plans, which are indexed by row, of the `active` rows. `solid` lists all rows with a kit.
+  // Slow or cancel the plans, which are indexed by row, of the `active` rows. `solid` lists all rows with a kit
+  // that are not stowed: cargo counts as a part of its robot, which is also what others are said to stop for.
   // It reads only the state at the start of the step, and no result depends on the order of the pairs.
   void protect(const World& world, const std::vector<int>& solid, const std::vector<int>& active, Plan* plans);
 

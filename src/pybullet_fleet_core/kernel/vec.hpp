@@ -36,11 +36,29 @@ struct Quat {
   double x = 0, y = 0, z = 0, w = 1;
 };
 
+inline Vec vector_of(Quat q) { return {q.x, q.y, q.z}; }
+
+// Grouped so that a rotation times its inverse has a vector of exactly zero: a link that does not turn has no spin.
+inline Quat operator*(Quat a, Quat b) {
+  const Vec v = (vector_of(b) * a.w + vector_of(a) * b.w) + cross(vector_of(a), vector_of(b));
+  return {v.x, v.y, v.z, a.w * b.w - dot(vector_of(a), vector_of(b))};
+}
+
+inline Quat normalized(Quat q) {
+  const double scale = 1 / std::sqrt(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w);
+  return {q.x * scale, q.y * scale, q.z * scale, q.w * scale};
+}
+
 inline Quat turned(Quat q, double yaw) {
   const double c = std::cos(yaw / 2), s = std::sin(yaw / 2);
-  const Quat r{c * q.x - s * q.y, c * q.y + s * q.x, c * q.z + s * q.w, c * q.w - s * q.z};
-  const double scale = 1 / std::sqrt(r.x * r.x + r.y * r.y + r.z * r.z + r.w * r.w);
-  return {r.x * scale, r.y * scale, r.z * scale, r.w * scale};
+  return normalized({c * q.x - s * q.y, c * q.y + s * q.x, c * q.z + s * q.w, c * q.w - s * q.z});
+}
+
+inline Quat quat_of_rotvec(Vec rotvec) {
+  const double angle = norm(rotvec);
+  if (angle == 0) return {};
+  const Vec v = rotvec * (std::sin(angle / 2) / angle);
+  return {v.x, v.y, v.z, std::cos(angle / 2)};
 }
 
 // A rotation matrix by its columns, which are the rotated axes.
@@ -62,12 +80,7 @@ inline Mat matrix(Quat q) {
           {2 * (x * z + y * w), 2 * (y * z - x * w), 1 - 2 * (x * x + y * y)}};
 }
 
-inline Mat matrix_of_rotvec(Vec rotvec) {
-  const double angle = norm(rotvec);
-  if (angle == 0) return {};
-  const Vec v = rotvec * (std::sin(angle / 2) / angle);
-  return matrix({v.x, v.y, v.z, std::cos(angle / 2)});
-}
+inline Mat matrix_of_rotvec(Vec rotvec) { return is_zero(rotvec) ? Mat{} : matrix(quat_of_rotvec(rotvec)); }
 
 struct Box {
   Vec low, high;
@@ -76,6 +89,7 @@ struct Box {
 inline Box around(Vec centre, Vec half) { return {centre - half, centre + half}; }
 inline Box grown(const Box& box, Vec by) { return {box.low - by, box.high + by}; }
 inline Box grown(const Box& box, double by) { return grown(box, {by, by, by}); }
+inline Box joined(const Box& a, const Box& b) { return {min(a.low, b.low), max(a.high, b.high)}; }
 inline Box swept(const Box& box, Vec shift) { return {box.low + min(shift, {}), box.high + max(shift, {})}; }
 
 inline bool overlap(const Box& a, const Box& b) {

@@ -76,6 +76,26 @@ struct KitBounds {
   double reach, room, flex;
 };
 
+// The bounds of a kit in `box`, with its joints at rest.
+inline KitBounds kit_bounds(const Box& box) {
+  const Vec nearest = min(-box.low, box.high);
+  const double reach = norm_xy(max(-box.low, box.high)), inner = std::max(std::min(nearest.x, nearest.y), 0.0);
+  return {(box.low + box.high) * 0.5, (box.high - box.low) * 0.5, reach, reach - inner, 0};
+}
+
+// How a link shifts the origin of what it holds, and turns it about that origin, in the world's axes.
+struct Drag {
+  Vec slide, spin;
+};
+
+// A robot and what is stowed on it, which the protective stop takes as one.
+struct Load {
+  KitBounds bounds;
+  int32_t first;
+};
+
+constexpr int32_t UNLADEN = -1, STOWED = -2;
+
 struct PartShape {
   int64_t kind, first, count, mask;
 };
@@ -102,9 +122,10 @@ struct World {
 
   Vec *position, *velocity;
   Quat* orientation;
-  double *yaw, *yaw_rate, *odometer, *step_height, *speed_cap, *final_yaw, *short_of, *charge;
+  double *yaw, *yaw_rate, *odometer, *step_height, *speed_cap, *final_yaw, *short_of, *charge, *mass;
   int8_t *collision_mode, *drive, *control, *gear, *role;
-  uint8_t *grounded, *use_final_yaw, *stalled, *zone_exempt, *awake, *signals;
+  uint8_t *grounded, *use_final_yaw, *stalled, *zone_exempt, *awake, *flexing, *signals;
+  Drag* drag;
   Limits* limits;
   Twist* twist;
   Slotcar* slotcar;
@@ -120,7 +141,15 @@ struct World {
   Checked<int64_t> static_owner, powered;
   Checked<Box> tree;
 
+  // The kernel's own, from Cargo::survey.
+  const int32_t* load;         // For each row an index into `loads`, or UNLADEN, or STOWED.
+  const int32_t* next_stowed;  // For each stowed row the next on the same robot, or -1.
+  const Load* loads;
+
   double gap() const { return margin + TOLERANCE; }
+
+  // Whether an empty battery stops the robot. Under Open-RMF's control it does not.
+  bool drained(int row) const { return charge[row] <= 0 && battery[row].energy > 0 && role[row] != SLOTCAR; }
 };
 
 }  // namespace fleet

@@ -37,6 +37,24 @@ ARM = """
 </robot>
 """
 
+# A hook without a shape, 1 m ahead of the base and 0.5 m up. It rises, and swings about a level axis over the base.
+CRANE = """
+<robot name="crane">
+  <link name="base"><collision><origin xyz="0 0 0.1"/><geometry><box size="0.4 0.4 0.2"/></geometry></collision></link>
+  <link name="mast"/>
+  <link name="jib"/>
+  <link name="hook"/>
+  <joint name="hoist" type="prismatic">
+    <parent link="base"/><child link="mast"/><origin xyz="0 0 0.5"/><axis xyz="0 0 1"/>
+    <limit lower="-0.5" upper="2" velocity="1" effort="1"/>
+  </joint>
+  <joint name="luff" type="revolute">
+    <parent link="mast"/><child link="jib"/><axis xyz="0 1 0"/><limit lower="-2" upper="2" velocity="1" effort="1"/>
+  </joint>
+  <joint name="tip" type="fixed"><parent link="jib"/><child link="hook"/><origin xyz="1 0 0"/></joint>
+</robot>
+"""
+
 
 def urdf(*shapes, name="thing"):
     """A one-link robot from pairs of an origin and a geometry element."""
@@ -61,6 +79,22 @@ def robot(sim, name, pose, model="cube", **options):
 
 def go(agent, *poses, **options):
     return agent.add_action(MoveAction(poses, **{"use_final_heading": False, **options}))
+
+
+def stow(item, agent, link=None, mass=0.0):
+    """Make `item` the cargo of `agent` just where it is, which no action can be asked to do."""
+    engine, row = agent._engine, item._row
+    table = engine.state.table
+    table.carrier[row], table.mass[row] = agent._row, mass
+    table.grip[row] = -1 if link is None else list(agent.link_poses).index(link)
+    engine.backend.scene.wake(row)
+    return item
+
+
+def pace_joints(agent, targets, ticks):
+    """Have the joints reach `targets` together after so many steps, as one stretch of a trajectory does."""
+    agent.set_joint_targets(targets)
+    agent._engine.state.table.joint_ticks[agent._row] = ticks
 
 
 def run(sim, *moves, limit=3000, watch=()):
@@ -196,4 +230,27 @@ def random_scene(seed, robots=24, side=9.0, **settings):
             height = 0.1 + random.uniform(0, 0.6) * (drive == "omni" and index % 2)
             for _ in range(2):
                 go(agent, somewhere(height), somewhere(), use_final_heading=bool(random.integers(2)))
+    _add_cargo(sim, random, somewhere)
     return sim
+
+
+def _add_cargo(sim, random, somewhere):
+    """Loads on decks and in hands, a crane that tilts its load as it drives, and a battery that runs out."""
+
+    def load(agent, link, offset, **options):
+        x, y, z = np.add(agent.link_poses[link].position if link else agent.pose.position, offset)
+        size, pose = random.uniform(0.1, 0.5, 3) * (1, 1, 0.4), at(x, y, z, random.uniform(-3, 3))
+        stow(sim.add_object("box", pose, size=size, collision_mode="3d"), agent, link, **options)
+
+    for agent in sim.robots[1::5]:
+        load(agent, None, (*random.uniform(-0.2, 0.2, 2), 0.15))
+    load(sim["arm"], "finger", (0.1, 0, 0))
+    crane = robot(sim, "crane", somewhere(0.0), CRANE, drive="differential")
+    load(crane, "hook", (0, 0, -0.1))
+    load(crane, None, (0, 0, 0.3))
+    pace_joints(crane, {"hoist": random.uniform(0, 0.5), "luff": random.uniform(-1, 0)}, 60)
+    go(crane, somewhere(0.0))
+    car = slotcar(sim, "car", somewhere(0.0)).body
+    load(car, None, (0, 0, 0.3), mass=30.0)
+    car.charge = random.uniform(0, 2e-4)
+    go(car, somewhere(0.0), somewhere(0.0))

@@ -22,6 +22,10 @@ def test_both_backends_drive_and_report_the_same(seed):
         assert native.collisions == reference.collisions
     for name in ("positions", "orientations", "velocities", "joint_positions"):
         np.testing.assert_allclose(getattr(native.group(), name), getattr(reference.group(), name), atol=1e-9)
+    for ours, theirs in zip(native.objects, reference.objects, strict=True):
+        np.testing.assert_allclose(ours.pose.position, theirs.pose.position, atol=1e-9)
+        np.testing.assert_allclose(ours.pose.orientation, theirs.pose.orientation, atol=1e-9)
+    assert native["car"].charge == reference["car"].charge == 0
     assert outcomes(ended[0]) == outcomes(ended[1]) != []
     assert native.collision_count > 10
 

@@ -83,7 +83,7 @@ def test_an_item_that_came_later_is_taken_from_beside_the_robot_and_then_removed
 
 
 def test_cargo_counts_in_collisions_but_not_against_its_carrier(backend):
-    sim, _, shelf, _ = shop(backend=backend, timestep=0.25)
+    sim, _, shelf, _ = shop(backend=backend, timestep=0.25, collision_response="report")
     agent, began = robot(sim, "plain", at(0, 0), CART, max_speed=20, max_accel=100), events_of(sim, "collision_began")
     sim.add_object("box", at(3, 0, 0.45), size=(0.02, 2, 0.05), name="beam")
     shelf.request("a", [agent])

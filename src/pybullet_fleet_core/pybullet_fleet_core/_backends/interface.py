@@ -67,11 +67,11 @@ class SimBackend(ABC):
 
     @abstractmethod
     def propose_joints(self) -> None:
-        """Move each joint toward its target at its velocity limit, and tell the scene how that sweeps the parts."""
+        """Move each joint toward its target, and tell the scene how that sweeps the parts and drags the cargo."""
 
     @abstractmethod
     def commit_joints(self) -> None:
-        """Make the proposed positions true, except on the rows that the protective stop held."""
+        """Make the proposed positions true, except on the rows that signalled `HELD`."""
 
     @abstractmethod
     def step_physics(self) -> int:

@@ -57,10 +57,14 @@ def heights_of(model: Model) -> tuple[float, float]:
 
 def kit_bounds(parts: Parts, kits: int) -> Floats:
     boxes = parts.bounds().reshape(kits, -1, 6)
-    low, high = boxes[..., :3].min(axis=1), boxes[..., 3:].max(axis=1)
+    return box_bounds(boxes[..., :3].min(axis=1), boxes[..., 3:].max(axis=1))
+
+
+def box_bounds(low: Floats, high: Floats) -> Floats:
+    """Rows of `Scene.kit_bounds` for kits between these corners, with their joints at rest."""
     reach = np.linalg.norm(np.maximum(-low, high)[:, :2], axis=1)
     inner = np.maximum(np.minimum(-low, high)[:, :2].min(axis=1), 0.0)
-    return np.column_stack([(low + high) / 2, (high - low) / 2, reach, reach - inner, np.zeros(kits)])
+    return np.column_stack([(low + high) / 2, (high - low) / 2, reach, reach - inner, np.zeros(len(low))])
 
 
 class Scene:
@@ -86,7 +90,12 @@ class Scene:
         self.awake: Flags = np.zeros(0, dtype=np.bool_)
         """Rows whose contacts have to be found anew. Between two rows that sleep, last step's result holds."""
         self.bending: set[int] = set()
-        """Rows that have a joint which is not at its target."""
+        """Rows that have a joint which is not at its target, or `joint_ticks` left."""
+        self.flexing: Flags = np.zeros(0, dtype=np.bool_)
+        """Within a step, those of them that have something to do in it."""
+        self.drag: Floats = np.zeros((0, 6))
+        """For the cargo of a row that is flexing: how the link that holds it is about to shift its origin, and to turn
+        it about that as a rotvec, in the world's axes."""
         self.powered: Ints = np.zeros(0, dtype=np.int64)
         """Rows that have a battery."""
         self.chargers: Floats = np.zeros((0, 3))
@@ -106,6 +115,7 @@ class Scene:
             self.powered, self.chargers = np.flatnonzero(state.table.battery[:, 0]), state.site.charger_points()
         self._roster_version, self._static_version = state.roster_version, state.static_version
         self.awake = np.ones(state.count, dtype=np.bool_)
+        self.flexing, self.drag = np.zeros(state.count, dtype=np.bool_), np.zeros((state.count, 6))
 
     def wake(self, rows: Ints | int) -> None:
         """Have the contacts of `rows` found anew."""
@@ -137,8 +147,9 @@ class Scene:
         state = self.state
         joint, owner = spread(state.joints.start, state.joints.count)
         joints = state.joints.data[joint]
-        self.bending = set(owner[joints[:, 0] != joints[:, 1]].tolist())
-        self._own_kits = set(np.unique(state.table.model[owner[joints.any(axis=1)]]).tolist())
+        timed = state.table.joint_ticks[owner] > 0
+        self.bending = set(owner[(joints[:, 0] != joints[:, 1]) | timed].tolist())
+        self._own_kits = set(np.unique(state.table.model[owner[joints.any(axis=1) | timed]]).tolist())
         self.kit = np.full(state.count, -1, dtype=np.int64)
         tables, bounds = [], [np.zeros((0, 9))]
         counts: list[int] = []

@@ -12,9 +12,9 @@ from .arrays import norm
 from .battery import update_batteries
 from .bodies import Bodies, swept_boxes
 from .broad_phase import overlapping
-from .cargo import Cargo
+from .cargo import Cargo, Laden
 from .collider import touch, touched_statics
-from .roles import exempt
+from .roles import drained, exempt
 
 
 class NumpyBackend(SimBackend):
@@ -38,23 +38,25 @@ class NumpyBackend(SimBackend):
         state, scene, table = self.state, self.scene, self.state.table
         solid = np.flatnonzero(scene.kit >= 0)
         bodies = Bodies.standing(state, solid)
-        bodies.bending = scene.kit_bounds[scene.kit[solid], FLEX] > 0
         self.signals[:] = 0
         table.blocker[:] = -1
         busy = (table.control != IDLE) | (norm(table.velocity) > 0) | (table.yaw_rate != 0) | (table.blocked_ticks > 0)
-        busy[solid[bodies.bending]] = True
+        busy[flexing := np.flatnonzero(scene.flexing)] = True
+        limp = flexing[drained(table, flexing)]
+        self.signals[limp], table.blocker[limp] = HELD, limp
 
-        cargo = Cargo(state)
+        cargo = Cargo(scene)
         plan = motion.plan_step(state, np.flatnonzero(busy))
         if state.settings.collision_response == "stop":
-            stop.protect(scene, bodies, plan, self.signals)
+            stop.protect(Laden(scene, cargo.rows), plan, self.signals)
         else:
             motion.bend_to_arc(state, plan)
+        held = self.signals & HELD != 0
+        bodies.bending = (scene.kit_bounds[scene.kit[solid], FLEX] > 0) & ~held[solid]
         bodies.follow(plan)
         motion.apply_step(state, plan, self.signals)
         if len(cargo.rows):
-            bodies.follow(carried := cargo.following())
-            motion.displace(state, carried)
+            cargo.follow(bodies, held)
         if len(scene.powered):
             update_batteries(scene)
         self._bodies = bodies

@@ -1,9 +1,9 @@
-"""Open-RMF's battery model."""
+"""Open-RMF's battery model, with the load added."""
 
 import numpy as np
 
 from ..._state.ragged import spread
-from ..._state.table import Flags
+from ..._state.table import SLOTCAR, Flags
 from ...geometry import Floats
 from ..constants import CHARGER_HEIGHT, CHARGER_REACH, STATIONARY
 from ..scene import Scene
@@ -27,7 +27,11 @@ def update_batteries(scene: Scene) -> None:
     now, before = np.column_stack([norm(table.velocity[rows]), np.abs(table.yaw_rate[rows])]), table.last_speeds[rows]
     speed, rate = (now + before).T / 2
     accel, spin_up = np.minimum(np.abs(now - before).T / dt, [table.slotcar[rows, 2], angular_accel])
-    used = (power + (resistance + mass * accel) * speed + inertia * spin_up * rate) * dt / energy
+    carried = np.flatnonzero(table.carrier >= 0)
+    load = np.bincount(table.carrier[carried], table.mass[carried], len(table.mass))[rows]
+    load = load * (table.role[rows] != SLOTCAR)
+    resistance = resistance * (1 + load / np.where(mass > 0, mass, np.inf))
+    used = (power + (resistance + (mass + load) * accel) * speed + inertia * spin_up * rate) * dt / energy
     gained = charge_rate * dt * (now < STATIONARY).all(axis=1)
     change = np.where(_near_chargers(scene.chargers, table.position[rows]), gained, -used)
     table.charge[rows], table.last_speeds[rows] = np.clip(table.charge[rows] + change, 0.0, 1.0), now

@@ -10,7 +10,7 @@ from ...geometry import Floats
 from ..constants import SPHERE, TOLERANCE
 from ..scene import REACH, ROOM, Scene
 from .arrays import dot, norm, within
-from .bodies import Bodies, cut, ground_levels, rest_boxes, still_pieces, swept_boxes
+from .bodies import Bodies, bounds_of, cut, ground_levels, rest_boxes, still_pieces, swept_boxes
 from .broad_phase import statics_near
 from .convex import Convex, distance_between
 from .pieces import Pieces, deepening_times, touch_times
@@ -99,8 +99,8 @@ def first_obstacle(scene: Scene, a: Bodies, b: Bodies | None) -> tuple[Floats, I
     times, owners = np.full(len(a.row), np.inf), np.full(len(a.row), -1)
     if len(a.row):
         # A compact robot's turn adds little to a contact, and without it a differential drive could not leave.
-        bounds = scene.kit_bounds[scene.kit[a.row]]
-        swings = a.bending | ((a.turn != 0) & (bounds[:, ROOM] > bounds[:, REACH] / 2))
+        bounds, off = bounds_of(scene, a.row), norm((a.position - a.pivot)[:, :2])
+        swings = a.bending | a.dragged | ((a.turn != 0) & (bounds[:, ROOM] + 2 * off > (bounds[:, REACH] + off) / 2))
         hits = _hits(scene, a, b, when=True, swings=swings)
         if len(touching := np.flatnonzero((hits.times == 0) & ~swings[hits.pieces.query])):
             _excuse_what_is_left_behind(scene, a, hits, touching)
@@ -116,7 +116,8 @@ def _excuse_what_is_left_behind(scene: Scene, a: Bodies, hits: _Hits, touching: 
     The nearest of them also excuses all that lies behind its tangent plane: the other triangles of that wall, which
     the body overlaps too as it slides along or slants away.
     """
-    centres, pieces, count = rest_boxes(scene, a)[0], hits.pieces.take(touching), len(touching)
+    centres = rest_boxes(bounds_of(scene, a.row), a.position, a.rotation)[0]
+    pieces, count = hits.pieces.take(touching), len(touching)
     zeros, axes = np.zeros((count, 3)), np.tile(np.eye(3), (count, 1, 1))
     points = Convex(np.full(count, SPHERE), zeros, centres[pieces.query], axes, zeros, pieces.hull)
     flat = pieces.flat | (scene.state.table.collision_mode[a.row[pieces.query]] == FLAT)

@@ -10,6 +10,7 @@ from ..._state.table import DIFFERENTIAL, FOLLOW_PATH, FOLLOW_TWIST, IDLE, SLOTC
 from ...geometry import Floats, quat_from_rotvec, quat_multiply
 from ..constants import ALIGNED, ARRIVED, CREEP, GAVE_UP, HALTED, REACHED, SLOTCAR_REACHED
 from .arrays import Batch, dot, norm, turned, unit
+from .roles import drained
 from .trapezoid import braking_distance, braking_for, progress
 from .zones import intruders
 
@@ -136,9 +137,9 @@ def plan_step(state: State, rows: Ints) -> Plan:
     """The step that each robot's path or velocity command asks for, within its limits."""
     table = state.table
     table.control[rows[(table.control[rows] == FOLLOW_TWIST) & (state.tick >= table.twist_deadline[rows])]] = IDLE
-    control = table.control[rows]
-    if (held := (control != IDLE) & (table.stalled[rows] | (table.carrier[rows] >= 0))).any():
-        table.blocker[rows[held]] = np.where(table.stalled[rows], rows, table.carrier[rows])[held]
+    control, disabled = table.control[rows], table.stalled[rows] | drained(table, rows)
+    if (held := (control != IDLE) & (disabled | (table.carrier[rows] >= 0))).any():
+        table.blocker[rows[held]] = np.where(disabled, rows, table.carrier[rows])[held]
         control[held] = IDLE
     plan = _follow_path(state, rows, control == FOLLOW_PATH)
     if (commanded := control == FOLLOW_TWIST).any():
@@ -202,7 +203,8 @@ def apply_step(state: State, plan: Plan, signals: NDArray[np.uint8]) -> None:
 
     stuck = (table.blocker[rows] >= 0) & (speed <= CREEP) & (np.abs(plan.yaw_rate) <= CREEP)
     table.blocked_ticks[rows] = (table.blocked_ticks[rows] + 1) * stuck
-    signals[rows[on_path & stuck & (table.blocked_ticks[rows] >= table.patience[rows])]] |= GAVE_UP
+    hopeless = (table.blocked_ticks[rows] >= table.patience[rows]) | drained(table, rows)
+    signals[rows[on_path & stuck & hopeless]] |= GAVE_UP
     if len(resting := rows[on_path & (speed == 0)]):
         _pass_waypoints(state, resting[state.waypoints.count[resting] > 0])
         facing = ~table.use_final_yaw[resting] | (

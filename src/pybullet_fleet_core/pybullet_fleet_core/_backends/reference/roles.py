@@ -1,4 +1,4 @@
-"""Who stops for whom, and which contacts are no collision. Each takes rows, and answers for each pair of them."""
+"""Who stops for whom, and which contacts are no collision. Each takes rows, and answers for each one or pair."""
 
 from ..._state.table import FIXTURE, IDLE, NO_DRIVE, PLAIN, SLOTCAR, Flags, Ints, Table
 
@@ -27,3 +27,9 @@ def heeds(table: Table, a: Ints, b: Ints) -> Flags:
     robot = (table.drive[b] != NO_DRIVE) & ((table.role[a] == SLOTCAR) | ((table.role[b] == PLAIN) & ~awaits_path))
     heeded: Flags = ((table.role[a] == PLAIN) | robot) & ~exempt(table, a, b)
     return heeded
+
+
+def drained(table: Table, rows: Ints) -> Flags:
+    """Whether an empty battery stops each robot. Under Open-RMF's control it does not."""
+    empty: Flags = (table.charge[rows] <= 0) & (table.battery[rows, 0] > 0) & (table.role[rows] != SLOTCAR)
+    return empty

@@ -1,0 +1,87 @@
+#include "cargo.hpp"
+
+#include "motion.hpp"
+#include "roles.hpp"
+
+namespace fleet {
+
+void Cargo::survey(World& world) {
+  items_.clear();
+  loads_.clear();
+  load_.assign(world.rows, UNLADEN);
+  masses_.assign(world.rows, 0);
+  next_stowed_.resize(world.rows);
+  for (int row = 0; row < world.rows; ++row) {
+    // A lift's load is raised with its cabin, outside the kernel.
+    const int carrier = carrier_of(world, row);
+    if (carrier < 0 || world.drive[carrier] == NO_DRIVE) continue;
+    items_.push_back({row, carrier, world.position[carrier], world.yaw[carrier]});
+    masses_[carrier] += world.mass[row];
+    const bool passive = world.drive[row] == NO_DRIVE && !world.flexing[row];
+    if (world.stop && passive && world.kit[row] >= 0 && world.kit[carrier] >= 0) stow(world, items_.back());
+  }
+  world.load = load_.data();
+  world.loads = loads_.data();
+  world.next_stowed = next_stowed_.data();
+}
+
+void Cargo::stow(const World& world, const Item& item) {
+  if (load_[item.carrier] == UNLADEN) {
+    load_[item.carrier] = static_cast<int32_t>(loads_.size());
+    loads_.push_back({bounds_of(world, item.carrier), -1});
+  }
+  Load& load = loads_[load_[item.carrier]];
+  load_[item.row] = STOWED;
+  next_stowed_[item.row] = load.first;
+  load.first = item.row;
+
+  const KitBounds& bounds = bounds_of(world, item.row);
+  const Mat frame = matrix(world.orientation[item.carrier]), own = matrix(world.orientation[item.row]);
+  const Mat relative{unrotated(frame, own.x), unrotated(frame, own.y), unrotated(frame, own.z)};
+  const Box box = around(unrotated(frame, world.position[item.row] - item.pivot) + relative * bounds.centre,
+                         extent(relative, bounds.half));
+  const Drag& drag = world.drag[item.row];
+  const double flex = world.flexing[item.carrier] ? norm(drag.slide) + spun_by(drag.spin, bounds) : 0;
+  const double most = std::max(load.bounds.flex, flex);
+  load.bounds = kit_bounds(joined(box, around(load.bounds.centre, load.bounds.half)));
+  load.bounds.flex = most;
+}
+
+Body stowed_on(const World& world, const Body& carrier, int row) {
+  Body body = carrier;
+  body.row = row;
+  body.position = world.position[row];
+  body.orientation = world.orientation[row];
+  if (carrier.turned != 0) {
+    body.position = carrier.pivot + turned(body.position - carrier.pivot, carrier.turned);
+    body.orientation = turned(body.orientation, carrier.turned);
+  }
+  body.bending = false;
+  if (carrier.bending) body.drag = world.drag[row];
+  return body;
+}
+
+Body Cargo::following(const World& world, const Item& item) {
+  Body body = standing(world, item.row);
+  body.pivot = item.pivot;
+  body.shift = world.position[item.carrier] - item.pivot;
+  body.turn = wrap(world.yaw[item.carrier] - item.yaw);
+  body.bending = world.kit[item.row] >= 0 && bounds_of(world, item.row).flex > 0 && !(world.signals[item.row] & HELD);
+  if (world.flexing[item.carrier] && !(world.signals[item.carrier] & HELD)) body.drag = world.drag[item.row];
+  return body;
+}
+
+void Cargo::arrive(const World& world, const Body& body) {
+  const Vec offset = body.position + body.drag.slide - body.pivot;
+  Plan plan;
+  plan.turn = body.turn;
+  plan.shift = body.shift + body.drag.slide;
+  if (body.turn != 0) plan.shift = plan.shift + (turned(offset, body.turn) - offset);
+  if (!is_zero(body.drag.spin)) {
+    const Quat q = world.orientation[body.row] = normalized(quat_of_rotvec(body.drag.spin) * body.orientation);
+    world.yaw[body.row] = std::atan2(2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z);
+  }
+  displace(world, body.row, plan);
+}
+
+}  // namespace fleet
