@@ -2,6 +2,7 @@
 #include "arrays.hpp"
 #include "interrupts.hpp"
 #include "joints.hpp"
+#include "routing.hpp"
 #include "stepper.hpp"
 
 namespace fleet {
@@ -132,6 +133,7 @@ PYBIND11_MODULE(_kernel, module) {
       .def("move", &fleet::Kernel::move)
       .def("collide", &fleet::Kernel::collide);
   py::class_<fleet::Linkage>(module, "Linkage").def(py::init(&fleet::make_linkage)).def("pose", &fleet::pose_kits);
+  py::class_<fleet::Router>(module, "Router").def(py::init(&fleet::make_router)).def("route", &fleet::find_route);
   module.def("move_joints", &fleet::move_joints);
   module.def("call_uninterrupted", [](const py::function& work) {
     const fleet::DeferredInterrupt deferred;

@@ -32,6 +32,28 @@ class Linkage:
         self, positions: NDArray[np.float64], frames: NDArray[np.float64], bounds: NDArray[np.float64], /
     ) -> None: ...
 
+class Router:
+    def __init__(
+        self, nodes: NDArray[np.float64], links: NDArray[np.int64], shapes: NDArray[np.float64], /
+    ) -> None: ...
+    def route(
+        self,
+        start: int,
+        goal: int,
+        heading: float,
+        speed: float,
+        corner: float,
+        per_radian: float,
+        reversible: bool,
+        with_flow: float,
+        against_flow: float,
+        haste: float,
+        square: bool,
+        load: NDArray[np.int64],
+        tolls: NDArray[np.float64],
+        /,
+    ) -> list[int]: ...
+
 class Kernel:
     def __init__(self, timestep: float, margin: float, stop: bool, threads: int) -> None: ...
     def move(

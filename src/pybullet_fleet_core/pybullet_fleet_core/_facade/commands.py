@@ -21,6 +21,7 @@ from .._state.table import (
 )
 from .._systems import actions, handling, site
 from .._systems.site import levels, slotcars
+from .._systems.traffic import reservations, trips
 from ..errors import ErrorCode, InvalidValueError, UnknownNameError, UnsupportedError
 from ..geometry import Floats, quat_conjugate, quat_multiply, quat_rotate_vector
 from . import checks
@@ -50,6 +51,7 @@ def set_poses(engine: Engine, rows: Ints, poses: checks.Poses) -> None:
     _take_cargo_along(engine, rows, positions, orientations)
     engine.backend.set_positions_batch(rows, positions, orientations)
     state.table.velocity[rows] = state.table.yaw_rate[rows] = 0.0
+    trips.displaced(state, rows)
     actions.displaced(engine.backend.scene, rows)
     handling.displaced(engine.backend.scene, rows)
     site.displaced(state, rows)
@@ -99,6 +101,7 @@ def drive_at(state: State, rows: Ints, twists: object, timeout: float | None) ->
     for row in sorted(state.queues.keys() & rows.tolist()) if state.queues else ():
         actions.end_all(state, row, ActionStatus.CANCELED, ErrorCode.PREEMPTED, "A velocity command replaced it.")
     slotcars.override(state, rows)
+    reservations.leave(state, rows)
     table.control[rows] = FOLLOW_TWIST
     table.twist[rows] = values
     table.twist_deadline[rows] = min(state.tick + ticks, NEVER)
@@ -109,6 +112,8 @@ def stop(state: State, rows: Ints) -> None:
     require_robots(state, rows)
     for row in rows.tolist():
         actions.end_all(state, row, ActionStatus.CANCELED, ErrorCode.CANCELED, "The robot was told to stop.")
+        if row in state.traffic.riders:
+            reservations.cut_short(state, row)
     slotcars.override(state, rows)
     state.site.overridden.difference_update(rows.tolist())
     state.table.control[rows] = IDLE

@@ -32,15 +32,20 @@ def add_component(state: State, name: str, default: object) -> None:
     state.components[name] = column.new(len(state.table.model))
 
 
+def own_state(owner: str, declared: dict[str, Any] | None) -> dict[str, Any] | None:
+    """A copy of what a user's code has declared that it keeps, if a snapshot could hold that."""
+    if declared is not None:
+        if type(declared) is not dict:
+            raise InvalidValueError(f"The state of {owner} must be a dict, got {checks.brief(declared)}.")
+        to_plain(declared, f"The state of {owner}")
+    return copy.deepcopy(declared)
+
+
 def add_system(engine: Engine, name: str, code: Callable[..., Any], system: UserSystem) -> None:
     if checks.label(f"A {system.kind}'s name", name) in engine.state.systems:
         raise DuplicateNameError(f"There is a system or controller called {name!r} already.")
     checks.function(f"The {system.kind} {name!r}", code)
-    if system.state is not None:
-        if type(system.state) is not dict:
-            raise InvalidValueError(f"The state of {name!r} must be a dict, got {checks.brief(system.state)}.")
-        to_plain(system.state, f"The state of {system.kind} {name!r}")
-        system.state = copy.deepcopy(system.state)
+    system.state = own_state(f"{system.kind} {name!r}", system.state)
     commands.require_robots(engine.state, system.rows)
     commands.require_uncontrolled(engine.state, system.rows)
     engine.state.systems[name], engine.system_code[name] = system, code

@@ -13,6 +13,7 @@ from .._models.kinematics import link_poses
 from .._state.state import MOMENTS
 from .._state.table import COLLISION_MODES, Ints
 from .._systems import actions, removal
+from .._systems.traffic import gates
 from ..errors import InvalidValueError, RemovedObjectError, UnsupportedError
 from ..geometry import Pose
 from . import checks, commands, spawning
@@ -230,6 +231,11 @@ class Agent(SimObject):
         state = self._engine.state
         blocker = int(state.table.blocker[self._row])
         return state.names[blocker] if blocker >= 0 else None
+
+    @property
+    def waiting_for(self) -> tuple[str, str] | None:
+        """What the traffic rules keep it standing for: "robot", "door" or "lift", and that one's name."""
+        return gates.cause_of_wait(self._engine.state, self._row)
 
     @property
     def cargo(self) -> list[SimObject]:

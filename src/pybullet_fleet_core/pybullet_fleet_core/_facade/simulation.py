@@ -27,6 +27,7 @@ from .files import write_atomically
 from .group import Group, lookup
 from .handles import Agent, SimObject, handles
 from .site import Site
+from .traffic import Traffic
 
 T = TypeVar("T")
 _ORIGIN = Pose()
@@ -80,7 +81,7 @@ class Simulation:
         self._engine.simulation = self
         self._engine.run_system = partial(extensions.run_system, self)
         self._engine.run_service = lambda service: service.update(self)
-        self._site = Site(self._engine)
+        self._site, self._traffic = Site(self._engine), Traffic(self._engine)
 
     # Time
 
@@ -244,6 +245,11 @@ class Simulation:
     def site(self) -> Site:
         """Open-RMF's equipment: levels, chargers, slotcars, doors, lifts and workcells."""
         return self._site
+
+    @property
+    def traffic(self) -> Traffic:
+        """Lane graphs, their places, and deadlocks."""
+        return self._traffic
 
     def group(self, objects: Iterable[SimObject | str] | None = None) -> Group:
         """Objects, by handle or name, for batch calls. By default the robots that there are now."""

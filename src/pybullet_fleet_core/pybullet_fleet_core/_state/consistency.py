@@ -1,5 +1,6 @@
 """The invariants that commands and steps keep, checked on a state that comes from outside."""
 
+import itertools
 import math
 
 import numpy as np
@@ -9,6 +10,8 @@ from .actions import HUGE, ActionStatus, Move
 from .site_consistency import check_site
 from .state import State, pair_rows
 from .table import COLUMNS, DIFFERENTIAL, FIXTURE, FOLLOW_PATH, FOLLOW_TWIST, FOR_LIFT, NEVER, NO_DRIVE, SLOTCAR, SOLID
+from .traffic import Mode
+from .traffic_consistency import check_traffic
 
 
 def _require(holds: object, what: str) -> None:
@@ -41,7 +44,8 @@ def _check_actions(state: State) -> None:
                     action.status is ActionStatus.PENDING and action.due < 0 and not action.awaits_joints, "actions"
                 )
     on_path = (table.control == FOLLOW_PATH) & (table.role != SLOTCAR) & (table.drive != NO_DRIVE)
-    _require(moving == set(np.flatnonzero(on_path).tolist()), "actions")
+    riding = {row for row, rider in state.traffic.riders.items() if rider.mode == Mode.GOING}
+    _require(moving == set(np.flatnonzero(on_path).tolist()) - riding, "actions")
 
 
 def check_consistency(state: State) -> None:
@@ -87,5 +91,5 @@ def check_consistency(state: State) -> None:
     _check_actions(state)
     for system in state.systems.values():
         _require(isinstance(system.state, dict) and (table.drive[system.rows] != NO_DRIVE).all(), "systems")
-    for holds, what in check_site(state):
+    for holds, what in itertools.chain(check_site(state), check_traffic(state)):
         _require(holds, what)

@@ -24,7 +24,7 @@ def _add_work(saved: dict[str, Any]) -> None:
     """Version 2 knows one kind of action, and no masses: its cargo weighs nothing."""
     saved["table"].update({name: COLUMNS[name].new(len(saved["names"])) for name in _ADDED_IN_3})
     saved["actions"] = [["move", dict(zip(_MOVE_IN_2, move, strict=True))] for move in saved.pop("moves")]
-    saved.update(handling={}, traffic={}, services=[], outcomes=[])
+    saved.update(handling={}, traffic={}, roadmaps=[], services=[], outcomes=[])
 
 
 _STEPS = (_add_site, _add_work)

@@ -24,6 +24,7 @@ from .records import Settings, UserSystem
 from .site import SiteState
 from .state import State
 from .table import COLUMNS, Column
+from .traffic import TrafficState, network_of, packed_roadmaps
 from .typed import decode, encode
 
 FORMAT_VERSION = 3
@@ -53,6 +54,8 @@ def _document(state: State, *, strict: bool) -> dict[str, Any]:
         "site": encode(SiteState, state.site),
         "contacts": [state.contacts, state.gathered],
         "handling": encode(HandlingState, state.handling),
+        "traffic": encode(TrafficState, state.traffic),
+        "roadmaps": packed_roadmaps(state.traffic.network),
         "actions": [
             [action.kind, encode(type(action), action)] for row in sorted(state.queues) for action in state.queues[row]
         ],
@@ -134,6 +137,8 @@ def _state(saved: dict[str, Any], models: list[bytes]) -> State:
     state.contacts, state.gathered = saved["contacts"]
     state.site = decode(SiteState, saved["site"])
     state.handling = decode(HandlingState, saved["handling"])
+    state.traffic = decode(TrafficState, saved["traffic"])
+    state.traffic.use(network_of(saved["roadmaps"]))
     state.outcomes = decode(_OUTCOMES, saved["outcomes"])
 
     rows = state.count

@@ -17,6 +17,7 @@ from .ragged import Ragged
 from .records import EventKind, EventQueue, Service, Settings, UserSystem
 from .site import SiteState
 from .table import COLUMNS, NEVER, NO_DRIVE, STATIC, Column, Flags, Ints, Table
+from .traffic import TrafficState
 
 MOMENTS = itertools.count(1)
 """Orders spawns and the making of handles. Unlike a generation, no restore turns it back."""
@@ -69,6 +70,7 @@ class State:
         self.systems: dict[str, UserSystem] = {}
         self.site = SiteState()
         self.handling = HandlingState()
+        self.traffic = TrafficState()
         self.services: dict[str, Service] = {}
         self.outcomes: dict[str, list[Outcome]] = {}
         """What each service has yet to hear. It takes its own list out."""

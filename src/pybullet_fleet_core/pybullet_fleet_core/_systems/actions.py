@@ -8,6 +8,7 @@ from .._state.actions import ActionRecord, ActionStatus, Outcome
 from .._state.state import State
 from .._state.table import IDLE, Ints
 from ..errors import ErrorCode
+from .traffic import reservations
 
 A = TypeVar("A", bound=ActionRecord)
 
@@ -86,6 +87,8 @@ def end(
     if not queue:
         del state.queues[row]
         state.starting.discard(row)
+        # Now that it is idle, they can move it aside.
+        reservations.stir_waiters(state.traffic, row)
     elif queue[0].status is ActionStatus.PENDING:
         state.starting.add(row)
     if action.notify in state.services:
@@ -148,6 +151,8 @@ def start_pending(scene: Scene) -> None:
         for row in sorted(state.starting):
             action = state.queues[row][0]
             action.status, state.table.control[row] = ActionStatus.RUNNING, IDLE
+            if row in state.traffic.riders:
+                reservations.cut_short(state, row)
             batches.setdefault(type(action), []).append(action)
         state.starting.clear()
         for kind, batch in batches.items():

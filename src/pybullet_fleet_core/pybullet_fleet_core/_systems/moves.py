@@ -6,6 +6,7 @@ import numpy as np
 
 from .._backends.constants import ARRIVED, GAVE_UP, REACHED
 from .._backends.scene import Scene
+from .._models.proximity import SAME_LEVEL
 from .._state.actions import ActionStatus, Move
 from .._state.state import State
 from .._state.table import FOLLOW_PATH, IDLE
@@ -13,9 +14,7 @@ from ..errors import ErrorCode, UnreachableGoalError
 from ..geometry import Floats
 from . import actions
 from .paths import corners
-
-SAME_LEVEL = 0.5
-"""How far, in metres, a ground robot's goal may be above or below it. Clients seldom know a robot's exact height."""
+from .traffic import reservations
 
 
 def _off_level(state: State, row: int, move: Move) -> str:
@@ -61,6 +60,7 @@ class _Moving(actions.Runner[Move]):
         if not (moves := [move for move in batch if move.status is ActionStatus.RUNNING]):
             return
         rows = np.array([move.row for move in moves])
+        reservations.leave(state, rows)
         legs = [_legs(state, move.row, move) for move in moves]
         state.waypoints.assign(rows, np.array([len(leg) for leg in legs]), np.concatenate(legs))
         table.control[rows] = FOLLOW_PATH

@@ -7,9 +7,11 @@ from .._backends.interface import SimBackend
 from .._state.state import State
 from .._state.table import NO_DRIVE, SLOTCAR
 from .._state.timers import Timers
+from .._state.traffic import Mode
 from . import actions, contacts, handling, moves, site, waits  # noqa: F401 (importing them adds their runners)
 from .removal import remove
 from .site import slotcars
+from .traffic import stage as traffic
 
 
 def step(state: State, backend: SimBackend, timers: Timers) -> None:
@@ -17,6 +19,9 @@ def step(state: State, backend: SimBackend, timers: Timers) -> None:
     if state.starting:
         actions.start_pending(backend.scene)
         timers.lap("actions")
+    if state.traffic.riders or state.traffic.doors or state.traffic.lifts:
+        traffic.update(backend.scene)
+        timers.lap("traffic")
     if state.site.holding and (spent := site.return_items(backend.scene)):
         remove(backend.scene, np.array(spent))
     heights = None
@@ -52,5 +57,7 @@ def _take_signals(state: State, backend: SimBackend) -> None:
                 slotcars.take_signal(state, row, signal)
         elif state.table.drive[row] == NO_DRIVE:
             handling.take_signal(backend.scene, row, signal)
+        elif (rider := state.traffic.riders.get(row)) and rider.mode == Mode.GOING:
+            traffic.take_signal(state, row, signal)
         else:
             actions.take_signal(backend.scene, row, signal)

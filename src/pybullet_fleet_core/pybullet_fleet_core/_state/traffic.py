@@ -1,0 +1,143 @@
+"""The state of the traffic on lane graphs. Snapshots store these records by field name, so none may be renamed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+import numpy as np
+
+from .._models.lanes import Roadmap
+from .._models.network import Network
+from ..geometry import Floats
+from .packing import pack, unpack
+from .table import Ints
+from .typed import decode, encode
+
+
+class Mode(IntEnum):
+    PARKED = 0
+    GOING = 1
+    BRAKING = 2
+    """It has been cut short, and where it comes to rest is not known yet."""
+
+
+class Debt(NamedTuple):
+    """A robot that has made way stays there until the robot in `row` has reached `node`."""
+
+    row: int
+    node: int
+
+
+@dataclass(slots=True)
+class Rider:
+    """A robot on a lane graph. `at`, `sent` and `end` are indices into `route`; it holds the nodes `at` to `end`."""
+
+    graph: int
+    route: list[int]
+    lanes: list[int] = field(default_factory=list)
+    """Those between the nodes of `route`."""
+    at: int = 0
+    """The last node that it has reached."""
+    sent: int = 0
+    """The node that its drive is heading for."""
+    end: int = -1
+    """The last node that it holds. It is -1 until the robot has joined the graph."""
+    mode: Mode = Mode.PARKED
+    goal: int = -1
+    top_speed: float = 0.0
+    line: tuple[float, ...] = ()
+    """Its straight run: x and y of the start, the direction, and the odometer's reading there."""
+    marks: list[float] = field(default_factory=list)
+    """The readings at the nodes of that run after `at`."""
+
+    waits_for: int = -1
+    since: int = -1
+    """The tick from which it has wanted its next node."""
+    started: int = 0
+    """The tick at which its trip began. The earlier, the higher its priority."""
+    rank: int = 0
+    """That, or the priority that it has inherited."""
+    detour: bool = False
+    """Whether its route leads aside, for the robots in `debts`."""
+    debts: list[Debt] = field(default_factory=list)
+    setbacks: int = 0
+    """How often it has made way since it set out on a route of `shortest` lanes."""
+    shortest: int = 0
+    asked: bool = False
+    """Whether the user's planner has been told of its present wait."""
+
+
+@dataclass(slots=True)
+class DeadlockRecord:
+    rows: list[int]
+    """Each waits for the next. The last waits for the first, or is parked and has nowhere to go."""
+    tick: int
+
+
+@dataclass(slots=True)
+class TrafficState:
+    """Whatever is keyed by a number is keyed by a row, but for `tolls`."""
+
+    riders: dict[int, Rider] = field(default_factory=dict)
+    stirred: set[int] = field(default_factory=set)
+    """The riders that need a look in the next step."""
+    doors: dict[str, set[int]] = field(default_factory=dict)
+    """The riders that keep each door open. With none, it has yet to be closed."""
+    lifts: dict[str, int] = field(default_factory=dict)
+    """The rider that has called each lift. With -1, its session has yet to be ended."""
+    tolls: dict[int, float] = field(default_factory=dict)
+    """By node, the seconds that routes expect to lose there."""
+    deadlocks: list[DeadlockRecord] = field(default_factory=list)
+    deadlock_count: int = 0
+    planned: bool = False
+    """Whether the user's planner gives the routes."""
+    gives_way: bool = True
+    asking: set[int] = field(default_factory=set)
+    """The riders that it is to be asked about."""
+
+    network: Network = field(default_factory=lambda: network_of(()), init=False)
+    holders: list[int] = field(default_factory=list, init=False)
+    """For each node, a row or -1."""
+    waiters: dict[int, set[int]] = field(default_factory=dict, init=False)
+    load: Ints = field(default_factory=lambda: np.zeros(0, dtype=np.int64), init=False)
+    """For each lane, the number of routes that have it."""
+    toll_table: Floats = field(default_factory=lambda: np.zeros(0), init=False)
+
+    def use(self, network: Network) -> None:
+        """Take a network, and derive the indexes."""
+        self.network, self.holders, self.waiters = network, [-1] * len(network.nodes), {}
+        self.load = np.zeros(len(network.lanes), dtype=np.int64)
+        for row, rider in self.riders.items():
+            for node in rider.route[rider.at : rider.end + 1]:
+                self.holders[node] = row
+            if rider.waits_for >= 0:
+                self.waiters.setdefault(rider.waits_for, set()).add(row)
+            np.add.at(self.load, np.array(rider.lanes, dtype=np.int64), 1)
+        self.set_tolls(self.tolls)
+
+    def set_tolls(self, tolls: dict[int, float]) -> None:
+        self.tolls, self.toll_table = tolls, np.zeros(len(self.holders))
+        self.toll_table[list(tolls)] = list(tolls.values())
+
+
+# A large network takes far longer to build than a snapshot does to restore, so forks share theirs.
+_networks: WeakValueDictionary[tuple[bytes, ...], Network] = WeakValueDictionary()
+_packed: WeakKeyDictionary[Network, tuple[bytes, ...]] = WeakKeyDictionary()
+
+
+def pack_roadmap(roadmap: Roadmap) -> bytes:
+    return pack(encode(Roadmap, roadmap))
+
+
+def packed_roadmaps(network: Network) -> tuple[bytes, ...]:
+    return _packed[network]
+
+
+def network_of(packed: Sequence[bytes]) -> Network:
+    key = tuple(packed)
+    if (network := _networks.get(key)) is None:
+        network = _networks[key] = Network([decode(Roadmap, unpack(data)) for data in key])
+        _packed[network] = key
+    return network

@@ -1,0 +1,157 @@
+"""A trip to a named place: the go-to action, and the routes that it gets."""
+
+import numpy as np
+
+from ..._backends.routing import quickest
+from ..._backends.scene import Scene
+from ..._state.actions import ActionStatus, GoTo
+from ..._state.state import State
+from ..._state.table import IDLE, NEVER, Ints
+from ..._state.traffic import Mode, Rider
+from ...errors import ErrorCode, FleetError, UnknownNameError, UnreachableGoalError
+from .. import actions
+from . import reservations
+from .reservations import distance_to, last_held, nearest_node, set_route, wait_for
+
+
+def _graphs_with(state: State, row: int, place: str) -> list[int]:
+    """Those on which a robot could go to `place`. It keeps to the one that it is on."""
+    network, rider = state.traffic.network, state.traffic.riders.get(row)
+    if rider and place in network.places[rider.graph]:
+        return [rider.graph]
+    graphs = [graph for graph, places in enumerate(network.places) if place in places]
+    if not graphs:
+        raise UnknownNameError.among("place", place, dict.fromkeys(name for each in network.places for name in each))
+    if rider:
+        raise UnreachableGoalError(f"{place!r} is not on the lane graph of {state.names[row]!r}, but on another.")
+    return graphs
+
+
+def _rider_for(state: State, row: int, place: str) -> Rider:
+    graphs = _graphs_with(state, row, place)
+    if row in state.traffic.riders:
+        return state.traffic.riders[row]
+    nodes = ((nearest_node(state, row, graph), graph) for graph in graphs)
+    choices = [(distance_to(state, row, node), graph, node) for node, graph in nodes if node >= 0]
+    if not choices:
+        raise UnreachableGoalError(f"No lanes to {place!r} are on the level of {state.names[row]!r}.")
+    _, graph, node = min(choices)
+    rider = state.traffic.riders[row] = Rider(graph, [node])
+    return rider
+
+
+def set_limits(state: State, row: int, rider: Rider, speed: float | None = None, timeout: float | None = None) -> None:
+    top = state.table.limits.item(row, 0)
+    rider.top_speed, state.table.patience[row] = (
+        min(speed or top, top),
+        state.ticks(timeout or state.settings.blocked_timeout),
+    )
+
+
+@actions.runs(GoTo)
+class _Going(actions.Runner[GoTo]):
+    def check(self, state: State, row: int, action: GoTo) -> None:
+        _graphs_with(state, row, action.place)
+
+    def start(self, scene: Scene, action: GoTo) -> None:
+        state, row = scene.state, action.row
+        try:
+            rider = _rider_for(state, row, action.place)
+        except FleetError as error:
+            actions.fail(state, action, error.code, str(error))
+            return
+        rider.goal = state.traffic.network.places[rider.graph][action.place]
+        rider.started = rider.rank = state.tick
+        rider.setbacks = rider.shortest = 0
+        set_limits(state, row, rider, action.max_speed, action.blocked_timeout)
+        state.traffic.stirred.add(row)
+
+    def halt(self, state: State, action: GoTo) -> None:
+        if rider := state.traffic.riders.get(action.row):
+            rider.goal = -1
+            reservations.cut_short(state, action.row)
+
+    def distance_left(self, state: State, action: GoTo) -> float:
+        network, rider = state.traffic.network, state.traffic.riders.get(action.row)
+        if rider is None or action.status is not ActionStatus.RUNNING:
+            return 0.0
+        between = max(rider.sent > rider.at, rider.end > rider.at and not rider.marks and rider.mode == Mode.PARKED)
+        rest = rider.lanes[rider.at + between :] + (quickest(state, action.row, rider.route[-1]) or [])
+        return distance_to(state, action.row, rider.route[rider.at + between]) + sum(
+            network.length[each] for each in rest
+        )
+
+
+def set_out(state: State, row: int, rider: Rider) -> bool:
+    """Begin the trip of a robot that stands. Returns whether it is still on it."""
+    if rider.end < 0 or not (rider.lanes or reservations.is_on_level(state, row, rider.route[0])):
+        # It has braked to somewhere else, or somebody has sent the lift that it stood in to another floor.
+        if (node := nearest_node(state, row, rider.graph)) < 0:
+            strand(state, row, f"Its lane graph has no lanes on the level of {state.names[row]!r}.")
+            return False
+        reservations.give_back(state.traffic, row, rider, -1)
+        rider.route = [node]
+    rider.mode = Mode.GOING
+    return not rider.lanes or plan(state, row, rider)
+
+
+def plan(state: State, row: int, rider: Rider) -> bool:
+    """Route a robot from the last node that it holds, or fail its action. Returns whether it can drive on."""
+    if state.traffic.planned and last_held(rider) != rider.goal:
+        state.traffic.asking.add(row)
+        return rider.at < len(rider.lanes)
+    return plan_quickest(state, row, rider)
+
+
+def plan_quickest(state: State, row: int, rider: Rider) -> bool:
+    network, start = state.traffic.network, last_held(rider)
+    # Its own route is no traffic to it.
+    set_route(state, row, rider, [])
+    lanes = quickest(state, row, start)
+    if lanes is None:
+        message = f"No lanes lead from {network.describe(start)} to {network.describe(rider.goal)}."
+        actions.fail(state, state.queues[row][0], ErrorCode.UNREACHABLE, message)
+        return False
+    set_route(state, row, rider, lanes)
+    if not rider.shortest or len(lanes) < rider.shortest:
+        rider.shortest, rider.setbacks = len(lanes), 0
+    return True
+
+
+def route_on(state: State, row: int, rider: Rider) -> bool:
+    """For a robot at the end of its route, or of a detour. Returns whether it has more to do now."""
+    rider.detour, rider.rank = False, rider.started
+    if rider.goal < 0:
+        park(state, row, rider)
+        return False
+    return rider.route[-1] == rider.goal or plan(state, row, rider)
+
+
+def park(state: State, row: int, rider: Rider) -> None:
+    rider.mode, rider.debts, rider.setbacks, rider.line = Mode.PARKED, [], 0, ()
+    state.table.control[row], state.table.wake_at[row], state.waypoints.count[row] = IDLE, NEVER, 0
+    wait_for(state, row, rider, -1)
+    set_route(state, row, rider, [])
+    state.traffic.asking.discard(row)
+
+
+def strand(state: State, row: int, message: str) -> None:
+    """Take a robot off its graph, and fail its trip."""
+    if state.traffic.riders[row].goal >= 0:
+        actions.fail(state, state.queues[row][0], ErrorCode.UNREACHABLE, message)
+    reservations.leave(state, np.array([row]))
+
+
+def displaced(state: State, rows: Ints) -> None:
+    """Put riders that have been teleported on their graph again. Their trips go on from there."""
+    riders = state.traffic.riders
+    before = {row: riders[row] for row in sorted(riders.keys() & rows.tolist())} if riders else {}
+    reservations.leave(state, rows)
+    for row, old in before.items():
+        if (node := nearest_node(state, row, old.graph)) >= 0:
+            rider = reservations.join(state, row, old.graph, node)
+            rider.goal, rider.top_speed, rider.started, rider.rank = old.goal, old.top_speed, old.started, old.started
+            state.traffic.stirred.add(row)
+        elif old.goal >= 0:
+            message = f"Its lane graph has no lanes on the level of {state.names[row]!r}."
+            actions.fail(state, state.queues[row][0], ErrorCode.UNREACHABLE, message)
