@@ -250,7 +250,7 @@ def _add_cargo(sim, random, somewhere):
     load(crane, None, (0, 0, 0.3))
     pace_joints(crane, {"hoist": random.uniform(0, 0.5), "luff": random.uniform(-1, 0)}, 60)
     go(crane, somewhere(0.0))
-    car = slotcar(sim, "car", somewhere(0.0)).body
+    car = slotcar(sim, "car", somewhere()).body
     load(car, None, (0, 0, 0.3), mass=30.0)
     car.charge = random.uniform(0, 2e-4)
-    go(car, somewhere(0.0), somewhere(0.0))
+    go(car, somewhere(), somewhere())
