@@ -245,11 +245,11 @@ def _add_cargo(sim, random, somewhere):
     for agent in sim.robots[1::5]:
         load(agent, None, (*random.uniform(-0.2, 0.2, 2), 0.15))
     load(sim["arm"], "finger", (0.1, 0, 0))
-    crane = robot(sim, "crane", somewhere(0.0), CRANE, drive="differential")
+    crane = robot(sim, "crane", somewhere(), CRANE, drive="differential")
     load(crane, "hook", (0, 0, -0.1))
     load(crane, None, (0, 0, 0.3))
     pace_joints(crane, {"hoist": random.uniform(0, 0.5), "luff": random.uniform(-1, 0)}, 60)
-    go(crane, somewhere(0.0))
+    go(crane, somewhere())
     car = slotcar(sim, "car", somewhere()).body
     load(car, None, (0, 0, 0.3), mass=30.0)
     car.charge = random.uniform(0, 2e-4)
