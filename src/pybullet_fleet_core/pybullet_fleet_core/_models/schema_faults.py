@@ -7,8 +7,7 @@ from typing import Any
 
 from jsonschema import Draft7Validator, ValidationError
 
-from .schemas import Schema, choices, declared, forms, types
-from .text import quoted
+from .schemas import Schema, children, choices, declared, forms, types
 
 _Keys = tuple[str | int, ...]
 _KINDS = {
@@ -43,13 +42,14 @@ class Fault:
     """The keys or the values that would do."""
     types: tuple[str, ...] = ()
     rule: str = ""
+    """The rule that is broken, or where a misplaced key belongs."""
 
     def __str__(self) -> str:
         subject = _spelt(self.keys)
         if self.kind == "key":
             within = f" in {_spelt(self.keys[:-1])}" if len(self.keys) > 1 else ""
             key = str(self.keys[-1])
-            return f"unknown key {quoted(key)}{within}.{_nearest(key, self.names)}{_listed(self.names)}"
+            return f"unknown key {_shown(key)}{within}.{self.rule or _nearest(key, self.names)}{_listed(self.names)}"
         if self.kind == "missing":
             return f"{subject} lacks the key {_either(map(repr, self.names))}."
         if self.kind == "rule":
@@ -63,7 +63,26 @@ class Fault:
 
 def faults(data: Any, schema: Schema) -> list[Fault]:
     """All that is wrong with `data`. References in `schema` must point into itself."""
-    return _explain(Draft7Validator(schema).iter_errors(data), schema)
+    found = _explain(Draft7Validator(schema).iter_errors(data), schema)
+    return [replace(fault, rule=_home(fault.keys, schema)) if fault.kind == "key" else fault for fault in found]
+
+
+def _home(keys: _Keys, root: Schema) -> str:
+    """Where a key would be right that is indented one level too little or too much."""
+    levels = [forms([root], root)]
+    for key in keys[:-1]:
+        levels.append(forms(children(levels[-1], key), root))
+
+    def names(schemas: Iterable[Schema]) -> list[str]:
+        return list(dict.fromkeys(name for schema in schemas for name in schema.get("properties", ())))
+
+    inner = [name for name in names(levels[-1]) if keys[-1] in names(forms(children(levels[-1], name), root))]
+    if 0 < len(inner) <= 3:
+        return f" It belongs under {_either(map(repr, inner))}."
+    outer = max((index for index, key in enumerate(keys[:-1]) if isinstance(key, str)), default=None)
+    if outer is not None and keys[-1] in names(levels[outer]):
+        return f" It belongs beside {_shown(keys[outer])}, not under it."
+    return ""
 
 
 def _explain(errors: Iterable[ValidationError], root: Schema) -> list[Fault]:
@@ -105,7 +124,7 @@ def _rule(keyword: str, limit: Any, value: Any) -> str | None:
         if keyword.startswith("min") and limit == 1:
             return "must not be empty"
         bound = "least" if keyword.startswith("min") else "most"
-        has = ", ".join(quoted(str(key)) for key in list(value)[:8]) if isinstance(value, dict) else len(value)
+        has = ", ".join(_shown(key) for key in list(value)[:8]) if isinstance(value, dict) else len(value)
         return f"must have at {bound} {limit} {_COUNTED[keyword[3:]]}{'s' * (limit != 1)}, and has {has}"
     if keyword == "uniqueItems":
         twice = next((item for index, item in enumerate(value) if item in value[:index]), None)
@@ -176,8 +195,9 @@ def _nearest(word: str, names: Iterable[Any]) -> str:
     word = word[:100].lower()
 
     def likeness(name: str) -> float:
-        # A name that is cut short, or has a word added, is nearer than its share of equal letters says.
-        return difflib.SequenceMatcher(None, word, name).ratio() + 0.2 * (word in name or name in word)
+        # Swapped letters, a name that is cut short and a word too many are all nearer than the longest match says.
+        matcher, (shorter, longer) = difflib.SequenceMatcher(None, word, name), sorted((word, name), key=len)
+        return (matcher.ratio() + matcher.quick_ratio()) / 2 + 0.2 * (len(shorter) > 3 and shorter in longer)
 
     return f" Did you mean {known[max(known, key=likeness)]!r}?" if known else ""
 
@@ -188,8 +208,7 @@ def _listed(names: Sequence[str]) -> str:
 
 def _spelt(keys: _Keys) -> str:
     parts = [
-        f"[{key}]" if isinstance(key, int) else f".{key if str(key).isidentifier() else quoted(str(key))}"
-        for key in keys
+        f"[{key}]" if isinstance(key, int) else f".{key if str(key).isidentifier() else _shown(key)}" for key in keys
     ]
     return "".join(parts).removeprefix(".") or "the top level"
 

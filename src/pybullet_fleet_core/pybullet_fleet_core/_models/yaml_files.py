@@ -92,6 +92,9 @@ def _read_text(file: Path) -> str:
         raise InvalidValueError(str(error)) from None
     # Files that were joined together have a mark at the start of each.
     text = re.sub("(?m)^\ufeff+", "", text.replace("\r\n", "\n").replace("\r", "\n"))
+    if "\xa0" in text:
+        # Text that was copied from a web page is indented with spaces that do not break, and nobody can see that.
+        text = re.sub("(?m)^[- \xa0]+|[:,]\xa0+", lambda spaces: spaces[0].replace("\xa0", " "), text)
     if found := _NOT_TEXT.search(text):
         line = text.count("\n", 0, found.start()) + 1
         raise InvalidValueError(f"{file}:{line}: the character U+{ord(found[0]):04X} cannot stand in a YAML file.")

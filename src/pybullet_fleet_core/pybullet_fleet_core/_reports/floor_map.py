@@ -139,6 +139,6 @@ def _worst(level: LevelMap, waits: list[_Spot]) -> Markup:
     total, rows = math.fsum(spot[2] for spot in waits), []
     for rank, (x, y, seconds) in enumerate(waits[:_RANKED], 1):
         nearest = min(((math.dist((x, y), place[2:]), place[0]) for place in level.places), default=None)
-        near = "" if nearest is None else nearest[1] + f", {nearest[0]:.1f} m away" * (nearest[0] >= 0.05)
+        near = "" if nearest is None else nearest[1] + f", {nearest[0]:.1f} m away" * (nearest[0] >= 0.5)
         rows.append((str(rank), point(x, y), near, span(seconds), f"{seconds / total:.1%}"))
     return table((f"Worst of {counted(len(waits), 'spot')}", "x, y in m", "Nearest place", "Waited", "Share"), rows, 3)

@@ -1,6 +1,7 @@
 """The HTML report: one file, with no script and nothing to fetch."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from . import plots, summary
 from .floor_map import floor_maps
 from .markup import Markup, element, legend, table
-from .results import STATES, Incident, Results
+from .results import STATES, Incident, Results, Sample
 from .words import counted, figure, point, span
 
 _BLUE = "#2f7ec7"
@@ -72,8 +73,14 @@ def _headlines(results: Results) -> Markup:
     return element("div", *boxes, class_="tiles")
 
 
+def _series(results: Results) -> Sequence[Sample]:
+    """The first sample stands for all the time before it, in which the count of orders rose from zero."""
+    series = results.series
+    return (replace(series[0], time_s=0.0, orders_done=0), *series) if series and series[0].time_s > 0 else series
+
+
 def _order_plots(results: Results) -> list[Markup]:
-    series, latency = results.series, results.latency
+    series, latency = _series(results), results.latency
     rate = backlog = _nothing("The run is too short to plot.")
     if len(series) > 1:
         times = np.array([sample.time_s for sample in series])
@@ -96,7 +103,7 @@ def _order_plots(results: Results) -> list[Markup]:
 
 
 def _robot_plots(results: Results) -> list[Markup]:
-    series, shares = results.series, summary.time_shares(results)
+    series, shares = _series(results), summary.time_shares(results)
     states = _nothing("The run is too short to plot.")
     if len(series) > 1:
         layers = [(color, [getattr(sample, state) for sample in series]) for state, color in _STATE_COLORS.items()]

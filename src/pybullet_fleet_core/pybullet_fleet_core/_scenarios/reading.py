@@ -41,12 +41,15 @@ def _as_meant(node: Node, schemas: Iterable[Any], root: Schema) -> Any:
 
 def _single_value(node: Node, possible: list[Schema]) -> Any:
     value = node.value
-    if value is None or isinstance(value, str):
+    if isinstance(value, str):
         return value
     listed = [choice for schema in possible for choice in choices(schema)]
+    wanted = {kind for schema in possible for kind in types(schema)} | {_TYPES.get(type(each)) for each in listed}
+    if value is None:
+        # A section whose lines are all commented out is an empty one.
+        return {} if wanted == {"object"} else [] if wanted == {"array"} else None
     if node.text in listed:
         return node.text
-    wanted = {kind for schema in possible for kind in types(schema)} | {_TYPES.get(type(each)) for each in listed}
     if _TYPES[type(value)] in wanted:
         return value
     if type(value) is int and "number" in wanted:
@@ -58,6 +61,8 @@ def _single_value(node: Node, possible: list[Schema]) -> Any:
 
 def _hint(fault: Fault) -> str:
     if fault.kind == "key" and ":" in str(fault.keys[-1]):
+        return " A colon needs a space after it."
+    if isinstance(fault.value, str) and ":" in fault.value and "object" in fault.types:
         return " A colon needs a space after it."
     if fault.kind != "value" or not isinstance(fault.value, str) or not {"number", "integer"} & set(fault.types):
         return ""
