@@ -10,6 +10,7 @@ from ._facade.actions import Action, Event
 from ._facade.driving import ChargeAction, GoToAction, MoveAction, WaitAction
 from ._facade.group import Group
 from ._facade.handles import Agent, SimObject
+from ._facade.handling import DropAction, JointAction, PickAction, ReachAction, TrajectoryAction
 from ._facade.simulation import Simulation
 from ._models import resolve_environment, resolve_urdf
 from ._models.description import Shape
@@ -32,18 +33,23 @@ __all__ = [
     "ActionStatus",
     "Agent",
     "ChargeAction",
+    "DropAction",
     "ErrorCode",
     "Event",
     "FleetError",
     "FleetWarning",
     "GoToAction",
     "Group",
+    "JointAction",
     "MoveAction",
+    "PickAction",
     "Pose",
     "Profile",
+    "ReachAction",
     "Shape",
     "SimObject",
     "Simulation",
+    "TrajectoryAction",
     "WaitAction",
     "resolve_environment",
     "resolve_urdf",

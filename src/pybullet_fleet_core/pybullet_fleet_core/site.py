@@ -1,5 +1,6 @@
-"""Open-RMF's equipment: slotcars, doors, lifts, workcells and read-only robots. `Simulation.site` is the way in."""
+"""Equipment: conveyors, slotcars, doors, lifts, workcells and read-only robots. `Simulation.site` is the way in."""
 
+from ._facade.conveyors import Conveyor
 from ._facade.equipment import Door, Lift, ReadOnlyRobot, Workcell
 from ._facade.site import Site
 from ._facade.slotcar import Slotcar
@@ -7,6 +8,7 @@ from ._models.equipment import ReadOnlySettings
 from ._state.site import DoorState, LiftMotion, LiftState, SlotcarMode, Waypoint
 
 __all__ = [
+    "Conveyor",
     "Door",
     "DoorState",
     "Lift",

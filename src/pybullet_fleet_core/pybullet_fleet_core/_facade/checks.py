@@ -3,7 +3,7 @@
 import math
 import numbers
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -111,6 +111,12 @@ def array(name: str, values: object, shape: tuple[int, ...] | None = None) -> Fl
             f"{name}{where} is {floats[tuple(where)]}; it must be finite and within {FARTHEST:g} of zero."
         )
     return floats
+
+
+def joint_values(values: Mapping[str, float]) -> dict[str, float]:
+    if not isinstance(values, Mapping):
+        raise InvalidValueError(f"Joints are given as a dict from name to position, got {brief(values)}.")
+    return {text("A joint's name", name): number(f"Joint {name!r}", value, -FARTHEST) for name, value in values.items()}
 
 
 def pose_list(name: str, values: Iterable[Pose], count: int | None = None) -> list[Pose]:

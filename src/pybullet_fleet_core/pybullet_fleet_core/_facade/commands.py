@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from .._models.kinematics import follow_mimics
-from .._state.actions import ActionRecord, ActionStatus
+from .._state.actions import ActionRecord, ActionStatus, GoTo, Move
 from .._state.state import State
 from .._state.table import (
     COLLISION_MODES,
     DIFFERENTIAL,
-    FARTHEST,
     FOLLOW_TWIST,
     IDLE,
     NEVER,
@@ -20,12 +19,17 @@ from .._state.table import (
     Ints,
 )
 from .._systems import actions, handling, site
+from .._systems.handling import holding, joints
+from .._systems.handling.bulk import pose_of
+from .._systems.handling.reaching import link_pose
 from .._systems.site import levels, slotcars
 from .._systems.traffic import reservations, trips
-from ..errors import ErrorCode, InvalidValueError, UnknownNameError, UnsupportedError
+from ..errors import ErrorCode, UnsupportedError
 from ..geometry import Floats, quat_conjugate, quat_multiply, quat_rotate_vector
 from . import checks
 from .engine import Engine
+
+_ANCHORED = "is an arm that is bolted down, so it does not drive"
 
 
 def _refuse(state: State, rows: Ints, refused: Flags, why: str) -> None:
@@ -76,6 +80,8 @@ def add_records(state: State, rows: Ints, batch: Sequence[ActionRecord], preempt
     preempt = checks.flag("preempt", preempt)
     pairs = list(zip(rows.tolist(), batch, strict=True))
     for row, action in pairs:
+        if isinstance(action, Move | GoTo) and state.model_of(row).is_anchored:
+            raise UnsupportedError(f"{state.names[row]!r} {_ANCHORED}.")
         actions.RUNNERS[type(action)].check(state, row, action)
     slotcars.override(state, rows)
     for row in rows.tolist() if preempt else ():
@@ -96,6 +102,8 @@ def drive_at(state: State, rows: Ints, twists: object, timeout: float | None) ->
     values = checks.array("velocities", twists, (len(rows), 4))
     ticks = state.ticks(checks.timeout("timeout", timeout))
     _refuse(state, rows, table.collision_mode[rows] == STATIC, "is static, so it does not move")
+    if anchored := [key for key, model in state.models.items() if model.is_anchored]:
+        _refuse(state, rows, np.isin(table.model[rows], anchored) & values.any(axis=1), _ANCHORED)
     _refuse(state, rows, (table.drive[rows] == DIFFERENTIAL) & (values[:, 1] != 0), "cannot move sideways")
     _refuse(state, rows, table.grounded[rows] & (values[:, 2] != 0), "is a ground robot and cannot move up or down")
     for row in sorted(state.queues.keys() & rows.tolist()) if state.queues else ():
@@ -120,26 +128,23 @@ def stop(state: State, rows: Ints) -> None:
 
 
 def set_joints(engine: Engine, row: int, values: Mapping[str, float], *, at_once: bool) -> None:
-    """Give joints new targets, and with `at_once` put them there."""
-    state, model = engine.state, engine.state.model_of(row)
-    name = state.names[row]
-    if not isinstance(values, Mapping):
-        raise InvalidValueError(f"Joints are given as a dict from name to position, got {checks.brief(values)}.")
+    """Give joints new targets, and with `at_once` put them there. It ends an action that has charge of them."""
+    state, scene = engine.state, engine.backend.scene
+    given = checks.joint_values(values)
     if not at_once and state.table.collision_mode[row] == STATIC:
-        raise UnsupportedError(f"{name!r} is static, so its joints do not move.")
-    columns = {joint.name: column for column, joint in enumerate(model.movable_joints)}
-    joints = state.joints.of(row).copy()
-    for key, value in values.items():
-        if key not in columns:
-            raise UnknownNameError.among(f"movable joint of {name!r}", key, columns)
-        joint = model.movable_joints[columns[key]]
-        if joint.mimic is not None:
-            raise UnsupportedError(f"Joint {key!r} of {name!r} mimics {joint.mimic[0]!r}. Command that one.")
-        low, high = max(joint.lower, -FARTHEST), min(joint.upper, FARTHEST)
-        joints[columns[key], 0 if at_once else 1 :] = checks.number(f"Joint {key!r} of {name!r}", value, low, high)
-    site.hand_over(engine.backend.scene, row)
-    state.joints.of(row)[:] = follow_mimics(model, joints.T).T
-    engine.backend.scene.joints_changed(row, moved=at_once)
+        raise UnsupportedError(f"{state.names[row]!r} is static, so its joints do not move.")
+    columns = [joints.check_joint(state, row, name, [value]) for name, value in given.items()]
+    joints.preempt(state, row)
+    site.hand_over(scene, row)
+    changed = state.joints.of(row).copy()
+    changed[columns, 0 if at_once else 1 :] = np.reshape(list(given.values()), (-1, 1))
+    gripped = np.flatnonzero((state.table.carrier == row) & (state.table.grip >= 0)).tolist() if at_once else []
+    grasps = [link_pose(state, row, state.table.grip[item]).inverse() * pose_of(state, item) for item in gripped]
+    state.joints.of(row)[:] = follow_mimics(state.model_of(row), changed.T).T
+    scene.joints_changed(row, moved=at_once)
+    for item, grasp in zip(gripped, grasps, strict=True):
+        pose = link_pose(state, row, state.table.grip[item]) * grasp
+        holding.move_to(scene, item, [*pose.position, *pose.orientation])
 
 
 def set_collision_mode(engine: Engine, row: int, name: str) -> None:
@@ -147,12 +152,14 @@ def set_collision_mode(engine: Engine, row: int, name: str) -> None:
     mode, rows = COLLISION_MODES.index(checks.choice("collision_mode", name, COLLISION_MODES)), np.array([row])
     if mode == STATIC:
         _refuse(state, rows, state.is_robot(rows), "is a robot, so it cannot be static")
+    elif row in state.handling.belts:
+        raise UnsupportedError(f"{state.names[row]!r} is a conveyor, so it is always static.")
     engine.backend.load_model(state.model_of(row), static=mode == STATIC)
     if mode == STATIC:
-        joints = state.joints.of(row)
-        joints[:, 1] = joints[:, 0]
+        state.joints.of(row)[:, 1] = state.joints.of(row)[:, 0]
         state.table.carrier[row], state.table.control[row] = -1, IDLE
         state.table.velocity[row] = state.table.yaw_rate[row] = 0.0
     state.set_collision_mode(rows, mode)
-    handling.displaced(engine.backend.scene, rows)
+    if mode == STATIC and row not in state.handling.belts:
+        handling.displaced(engine.backend.scene, rows)
     site.displaced(state, rows)

@@ -13,6 +13,7 @@ from .._models.kinematics import link_poses
 from .._state.state import MOMENTS
 from .._state.table import COLLISION_MODES, Ints
 from .._systems import actions, removal
+from .._systems.handling import joints
 from .._systems.traffic import gates
 from ..errors import InvalidValueError, RemovedObjectError, UnsupportedError
 from ..geometry import Pose
@@ -124,12 +125,20 @@ class SimObject:
         return dict(zip(names, state.joints.of(row)[:, 0].tolist(), strict=True))
 
     def set_joint_targets(self, targets: Mapping[str, float]) -> None:
-        """Move the named joints to new positions, each at its own velocity limit."""
-        commands.set_joints(self._engine, self._row, targets, at_once=False)
+        """Move the named joints to new positions, each at its own velocity limit.
+
+        A running action that has charge of the joints ends as CANCELED.
+        """
+        with self._engine.command():
+            commands.set_joints(self._engine, self._row, targets, at_once=False)
 
     def set_joint_positions(self, positions: Mapping[str, float]) -> None:
-        """Put the named joints at new positions at once, and hold them there."""
-        commands.set_joints(self._engine, self._row, positions, at_once=True)
+        """Put the named joints at new positions at once, and hold them there. Otherwise as `set_joint_targets`.
+
+        Cargo goes with the link that holds it.
+        """
+        with self._engine.command():
+            commands.set_joints(self._engine, self._row, positions, at_once=True)
 
     def _local_link_poses(self) -> list[Pose]:
         state, row = self._engine.state, self._row
@@ -227,7 +236,7 @@ class Agent(SimObject):
 
     @property
     def blocked_by(self) -> str | None:
-        """The name of what it was braking or waiting for in the last step: its own, if it is `stalled`."""
+        """The name of what it was braking or waiting for in the last step: its own, if `stalled` or drained."""
         state = self._engine.state
         blocker = int(state.table.blocker[self._row])
         return state.names[blocker] if blocker >= 0 else None
@@ -239,7 +248,7 @@ class Agent(SimObject):
 
     @property
     def cargo(self) -> list[SimObject]:
-        """What dispensers have put on it."""
+        """What it has picked up, and what dispensers have put on it."""
         return handles(self._engine, np.flatnonzero(self._engine.state.table.carrier == self._row))
 
     @property
@@ -266,7 +275,9 @@ class Agent(SimObject):
 
     @stalled.setter
     def stalled(self, stalled: bool) -> None:
-        self._engine.state.table.stalled[self._row] = checks.flag("stalled", stalled)
+        with self._engine.command() as state:
+            state.table.stalled[self._row] = checks.flag("stalled", stalled)
+            joints.take_stall(self._engine.backend.scene, self._row)
 
 
 def handles(engine: Engine, rows: Ints) -> list[SimObject]:

@@ -17,6 +17,7 @@ from .._state.table import FARTHEST
 from ..errors import DuplicateNameError, InvalidValueError, UnknownNameError
 from ..geometry import Pose
 from . import checks, spawning
+from .conveyors import Conveyor, add_conveyor
 from .engine import Engine
 from .equipment import Door, Lift, ReadOnlyRobot, Workcell
 from .slotcar import Slotcar
@@ -27,7 +28,7 @@ _READONLY = ReadOnlySettings()
 
 
 class Site:
-    """The levels, chargers, slotcars, doors, lifts and workcells of a simulation. Get it as `Simulation.site`.
+    """A simulation's levels, chargers, slotcars, doors, lifts, workcells and conveyors: `Simulation.site`.
 
     Worlds bring their own. Each dict is a new one, by name. To remove something, remove its ``body``.
     """
@@ -75,6 +76,11 @@ class Site:
         state = self._engine.state
         rows = [row for row, cell in state.site.workcells.items() if cell.kind == kind]
         return {state.names[row]: Workcell(self._engine, row) for row in rows}
+
+    @property
+    def conveyors(self) -> dict[str, Conveyor]:
+        state = self._engine.state
+        return {state.names[row]: Conveyor(self._engine, row) for row in state.handling.belts}
 
     @property
     def readonly_robots(self) -> dict[str, ReadOnlyRobot]:
@@ -201,6 +207,25 @@ class Site:
             lift = Lift(self._engine, self._add(*placements))
             spawning.add_to_site(state, levels=[level for level in served.items() if level[0] not in state.site.levels])
             return lift
+
+    def add_conveyor(
+        self,
+        name: str,
+        start: ArrayLike,
+        end: ArrayLike,
+        *,
+        width: float = 0.5,
+        speed: float = 0.5,
+        feeds: Conveyor | str | None = None,
+    ) -> Conveyor:
+        """Add a straight belt on a static slab that is 0.1 m thick.
+
+        Args:
+            start: The middle of the edge of the belt's surface where items enter. `end` is the same where they leave.
+            speed: In m/s.
+            feeds: The conveyor that it hands its items to, which starts within 1 m of `end`.
+        """
+        return add_conveyor(self._engine, name, start, end, width, speed, feeds)
 
     def add_dispenser(self, name: str, pose: Pose) -> Workcell:
         """It holds the loose object, one that is neither static nor a robot, whose origin is within 5 cm of `pose`."""

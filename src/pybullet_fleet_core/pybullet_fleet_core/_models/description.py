@@ -132,6 +132,12 @@ class Model:
         return tuple(joint for joint in self.joints if joint.kind != "fixed")
 
     @cached_property
+    def is_anchored(self) -> bool:
+        """Whether it is an arm that cannot drive: it has a link called ``tool``, and is fixed to the world."""
+        welded = any(joint.parent < 0 and joint.kind == "fixed" for joint in self.joints)
+        return welded and self.drive is None and any(link.name == "tool" for link in self.links)
+
+    @cached_property
     def mass(self) -> float:
         return math.fsum(link.mass for link in self.links)
 

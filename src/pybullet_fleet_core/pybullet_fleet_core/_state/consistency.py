@@ -7,6 +7,7 @@ import numpy as np
 
 from .._models.description import Model
 from .actions import HUGE, ActionStatus, Move
+from .handling_consistency import check_handling
 from .site_consistency import check_site
 from .state import State, pair_rows
 from .table import COLUMNS, DIFFERENTIAL, FIXTURE, FOLLOW_PATH, FOLLOW_TWIST, FOR_LIFT, NEVER, NO_DRIVE, SLOTCAR, SOLID
@@ -91,5 +92,5 @@ def check_consistency(state: State) -> None:
     _check_actions(state)
     for system in state.systems.values():
         _require(isinstance(system.state, dict) and (table.drive[system.rows] != NO_DRIVE).all(), "systems")
-    for holds, what in itertools.chain(check_site(state), check_traffic(state)):
+    for holds, what in itertools.chain(check_site(state), check_traffic(state), check_handling(state)):
         _require(holds, what)

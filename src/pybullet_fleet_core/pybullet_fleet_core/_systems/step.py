@@ -35,6 +35,9 @@ def step(state: State, backend: SimBackend, timers: Timers) -> None:
     if signalled:
         _take_signals(state, backend)
         timers.lap("actions")
+    if state.tick in state.handling.timers:
+        handling.belts.wake_due(state)
+        timers.lap("actions")
     if state.posing or state.tick in state.alarms:
         actions.wake_due(backend.scene)
         timers.lap("actions")

@@ -85,7 +85,7 @@ def _load(state: State, row: int) -> Ints:
     loose = (table.model >= 0) & (table.collision_mode != STATIC) & ((table.carrier < 0) | (table.carrier == row))
     rows = np.flatnonzero(loose & (heights >= gate.opening.low - _SUNK) & (heights <= gate.opening.high))
     rows = rows[gate.opening.holds(table.position[rows, :2])]
-    fixed = state.site.fixture_rows()
+    fixed = state.site.fixture_rows() | state.handling.riding.keys()
     return np.array([each for each in rows.tolist() if each not in fixed], dtype=np.int64)
 
 

@@ -6,6 +6,7 @@ from ..._backends.scene import Scene, heights_of
 from ..._state.state import State
 from ..._state.table import NO_DRIVE, STATIC, Flags, Ints
 from ...geometry import Floats
+from .. import handling
 
 _DISPENSER_REACH = 0.05 + 1e-9
 _INGESTOR_REACH = 1.0
@@ -45,6 +46,7 @@ def pose_of(state: State, row: int) -> tuple[float, ...]:
 def _put(scene: Scene, item: int, pose: tuple[float, ...], carrier: int = -1) -> None:
     scene.teleport(np.array([item]), np.array([pose[:3]]), np.array([pose[3:]]))
     scene.state.table.carrier[item] = carrier
+    handling.displaced(scene, np.array([item]))
 
 
 def unload(scene: Scene, rows: Ints) -> None:
