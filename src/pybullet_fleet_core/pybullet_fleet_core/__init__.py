@@ -26,6 +26,13 @@ def _load_trees(*saved: _Any) -> _Any:
     return load(*saved)
 
 
+def _load_scenario(*saved: _Any) -> _Any:
+    from ._scenarios.service import load
+
+    return load(*saved)
+
+
+_services.LOADERS["scenario"] = _load_scenario
 _services.LOADERS["trees"] = _load_trees
 
 __all__ = [

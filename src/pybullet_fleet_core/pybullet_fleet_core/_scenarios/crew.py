@@ -1,0 +1,135 @@
+"""The robots of a run: what each is doing, and which place it has a claim on."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from .._state.state import State
+from .._state.table import FOLLOW_TWIST, SLOTCAR, Flags, Ints
+from ..geometry import Floats
+from .orders import OrderRecord
+from .plan import Plan
+
+_STOREY = 10.0
+"""Metres of driving that a metre of height counts for, since it takes a lift."""
+
+
+class Step(Enum):
+    """Snapshots store the numbers."""
+
+    REST = 0
+    PARK = 1
+    TO_CHARGER = 2
+    CHARGE = 3
+    FETCH = 4
+    LOAD = 5
+    PICK = 6
+    CARRY = 7
+    UNLOAD = 8
+    HAND_OVER = 9
+    """Waiting for room on a station's conveyor."""
+    DROP = 10
+    RETURN = 11
+    SET_DOWN = 12
+    OFF = 13
+    """It runs a tree, or has been removed."""
+
+
+@dataclass(slots=True)
+class Worker:
+    """Snapshots store it by field name, so none may be renamed."""
+
+    index: int
+    name: str
+    row: int
+    generation: int
+    fleet: int
+    step: Step = Step.REST
+    action: int = -1
+    """The id of its open action for `step`. Without one, it takes `step` up when it can."""
+    place: int = -1
+    """The storage cell, charger or parking place that it has a claim on."""
+    order: OrderRecord | None = None
+    load: str = ""
+    resume: int = 0
+    """The tick before which it is given nothing, after a setback."""
+    setbacks: int = 0
+    done: int = 0
+
+
+def distances(starts: Floats, ends: Floats) -> Floats:
+    """From each start to each end. Routes are not searched: this is along the axes, as most aisles are."""
+    x, y, z = (np.abs(starts[:, None, axis] - ends[None, :, axis]) for axis in range(3))
+    total: Floats = x + y + _STOREY * z
+    return total
+
+
+class Crew:
+    """The workers, and indexes that follow from them. Change a step, a claim or a pause only through here."""
+
+    def __init__(self, state: State, plan: Plan, workers: list[Worker]) -> None:
+        self._state, self.workers = state, workers
+        self.by_name = {worker.name: worker for worker in workers}
+        self.rows, self._generations, self.fleets, self.places, self._resume = (
+            np.array([getattr(worker, name) for worker in workers], dtype=np.int64)
+            for name in ("row", "generation", "fleet", "place", "resume")
+        )
+        self.steps = np.array([worker.step.value for worker in workers], dtype=np.int64)
+        self.points = np.array(plan.points, dtype=np.float64).reshape(-1, 3)
+        self.holders = np.full(len(plan.places), -1, dtype=np.int64)
+        """By place, the worker that has a claim on it."""
+        self.holders[self.places[self.places >= 0]] = np.flatnonzero(self.places >= 0)
+        self.paused = {each.index for each in workers if each.action < 0 and each.step not in (Step.REST, Step.OFF)}
+
+    def set_step(self, worker: Worker, step: Step) -> None:
+        worker.step, self.steps[worker.index] = step, step.value
+        if step in (Step.REST, Step.OFF):
+            self.paused.discard(worker.index)
+        else:
+            self.paused.add(worker.index)
+
+    def claim(self, worker: Worker, place: int) -> None:
+        """Give up one place for another, or with -1 for none. Whoever rests there loses it, and has to park anew."""
+        if worker.place >= 0:
+            self.holders[worker.place] = -1
+        if place >= 0:
+            if (holder := self.holders.item(place)) >= 0:
+                self.claim(self.workers[holder], -1)
+            self.holders[place] = worker.index
+        worker.place = self.places[worker.index] = place
+
+    def hold_back(self, worker: Worker, seconds: float) -> None:
+        worker.resume = self._resume[worker.index] = self._state.tick + self._state.ticks(seconds)
+
+    def exists(self, worker: Worker) -> bool:
+        return bool(self._state.table.generation.item(worker.row) == worker.generation)
+
+    def present(self) -> Flags:
+        flags: Flags = self._state.table.generation[self.rows] == self._generations
+        return flags
+
+    def able(self, indices: Ints) -> Flags:
+        """Whether each can be given an action now: it works, and nobody else is commanding it."""
+        state, table, rows = self._state, self._state.table, self.rows[indices]
+        able: Flags = (self._resume[indices] <= state.tick) & (table.control[rows] != FOLLOW_TWIST)
+        able &= ~table.stalled[rows] & ((table.charge[rows] > 0) | (table.battery[rows, 0] == 0))
+        for index in np.flatnonzero(table.role[rows] == SLOTCAR).tolist():
+            orders = state.site.orders.get(int(rows[index]))
+            able[index] &= orders is None or not orders.unfinished
+        return able
+
+    def free(self) -> Flags:
+        """For every worker, whether it is able, carries nothing, and does no more than rest or park."""
+        state = self._state
+        flags: Flags = self.steps <= Step.PARK.value
+        if flags.any():
+            # The spare last entry takes the -1 of all that nothing carries.
+            loaded, queued = np.zeros((2, state.count + 1), dtype=np.bool_)
+            loaded[state.table.carrier[: state.count]] = True
+            queued[np.fromiter(state.queues, np.int64, len(state.queues))] = True
+            flags &= self.able(np.arange(len(flags))) & ~loaded[self.rows]
+            for index in np.flatnonzero(flags & queued[self.rows]).tolist():
+                worker = self.workers[index]
+                flags[index] = state.queues[worker.row][-1].id == worker.action
+        return flags

@@ -1,0 +1,119 @@
+"""A round of dispatch: free robots go to chargers, to orders and to parking places, in that order."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._facade.handles import handles
+from .._facade.simulation import Simulation
+from .._state.table import Flags, Ints
+from . import rules
+from .crew import Crew, Step, distances
+from .jobs import Jobs
+from .orders import OrderRecord, Orders
+from .plan import Plan
+
+
+class Dispatch:
+    """It keeps nothing between rounds but the user's `state`."""
+
+    def __init__(self, plan: Plan, crew: Crew, orders: Orders, jobs: Jobs) -> None:
+        self._plan, self._crew, self._orders, self._jobs = plan, crew, orders, jobs
+        self._chargers = [np.array(fleet.chargers, dtype=np.int64) for fleet in plan.fleets]
+        self._parking = [np.array(fleet.parking, dtype=np.int64) for fleet in plan.fleets]
+        self._serving = sorted({fleet for stream in plan.streams for fleet in stream.fleets})
+        self.custom: Callable[..., Any] | None = None
+        self.state: dict[str, Any] | None = None
+
+    def run(self, sim: Simulation) -> None:
+        crew, table = self._crew, sim._engine.state.table
+        free = crew.free()
+        if not free.any():
+            return
+        charges = table.charge[crew.rows]
+        low = (charges < self._plan.charge_below) & (table.battery[crew.rows, 1] > 0)
+        # A fleet without chargers works until it is empty.
+        low &= np.array([len(chargers) > 0 for chargers in self._chargers])[crew.fleets]
+        needy = np.flatnonzero(free & low)
+        self._charge(sim, needy[np.argsort(charges[needy], kind="stable")], free)
+        for fleet in self._serving:
+            robots = np.flatnonzero(free & ~low & (crew.fleets == fleet))
+            if len(robots) and (offer := self._offer(sim, fleet, free)):
+                self._assign(sim, offer, robots, free)
+        self._park(sim, np.flatnonzero(free & (crew.places < 0)))
+
+    def _closest(self, sim: Simulation, index: int, places: Ints) -> int:
+        position = sim._engine.state.table.position[self._crew.rows[index], None]
+        return int(places[distances(position, self._crew.points[places]).argmin()])
+
+    def _charge(self, sim: Simulation, needy: Ints, free: Flags) -> None:
+        crew, full = self._crew, set[int]()
+        for index, fleet in zip(needy.tolist(), crew.fleets[needy].tolist(), strict=True):
+            if fleet in full:
+                continue
+            holders = crew.holders[self._chargers[fleet]]
+            if len(vacant := self._chargers[fleet][(holders < 0) | free[holders]]):
+                self._jobs.begin(sim, crew.workers[index], Step.TO_CHARGER, self._closest(sim, index, vacant))
+                free[index] = False
+            else:
+                full.add(fleet)
+
+    def _offer(self, sim: Simulation, fleet: int, free: Flags) -> list[OrderRecord]:
+        """The oldest orders that could all begin now: one for each rack, and no more than a station has room for."""
+        plan, rows, holders = self._plan, sim._engine.state.rows, self._crew.holders
+        room = {place: station.room - self._jobs.bound[place] for place, station in plan.stations.items()}
+        served = [fleet in stream.fleets for stream in plan.streams]
+        moves_racks = [stream.moves_racks for stream in plan.streams]
+        offer, racks = [], set()
+        for order in list(self._orders.books.waiting):
+            if not served[order.stream]:
+                continue
+            if moves_racks[order.stream]:
+                if plan.racks[order.origin] not in rows:
+                    self._orders.take(order)
+                    self._orders.fail(f"{plan.racks[order.origin]!r} was removed.")
+                    continue
+                if room[order.destination] <= 0 or order.origin in racks:
+                    continue
+                if (holder := holders.item(order.origin)) >= 0 and not free[holder]:
+                    continue
+                room[order.destination] -= 1
+                racks.add(order.origin)
+            offer.append(order)
+        return offer
+
+    def _assign(self, sim: Simulation, offer: list[OrderRecord], robots: Ints, free: Flags) -> None:
+        crew, plan = self._crew, self._plan
+        if self.custom is None:
+            positions = sim._engine.state.table.position[crew.rows[robots]]
+            pairs = rules.RULES[plan.rule](distances(crew.points[[order.origin for order in offer]], positions))
+        else:
+            agents: Any = handles(sim._engine, crew.rows[robots])
+            pairs = rules.ask(self.custom, [self._shown(order, sim.time) for order in offer], agents, self.state)
+            # The user's code may have commanded or removed robots.
+            free &= crew.present() & crew.free()
+        for number, robot in pairs:
+            order, index = offer[number], int(robots[robot])
+            if free[index]:
+                free[index] = False
+                place = order.origin if plan.streams[order.stream].moves_racks else -1
+                self._jobs.begin(sim, crew.workers[index], Step.FETCH, place, order)
+
+    def _shown(self, order: OrderRecord, now: float) -> rules.Order:
+        plan, start, end = self._plan, order.origin, order.destination
+        kind, waited = plan.streams[order.stream].kind, now - order.created
+        places = plan.places[start], plan.places[end], plan.points[start], plan.points[end]
+        return rules.Order(order.id, kind, order.stream, order.created, waited, *places)
+
+    def _park(self, sim: Simulation, homeless: Ints) -> None:
+        crew = self._crew
+        full = {fleet for fleet, parking in enumerate(self._parking) if not len(parking)}
+        for index in homeless[~np.isin(crew.fleets[homeless], sorted(full))].tolist() if full else homeless.tolist():
+            worker = crew.workers[index]
+            parking = self._parking[worker.fleet]
+            if worker.fleet not in full and len(vacant := parking[crew.holders[parking] < 0]):
+                self._jobs.begin(sim, worker, Step.PARK, self._closest(sim, index, vacant))
+            else:
+                full.add(worker.fleet)
+                self._jobs.begin(sim, worker, Step.REST, -1)

@@ -1,0 +1,149 @@
+"""The orders of a run: how they arrive, and the books that account for each of them."""
+
+import bisect
+import math
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from .plan import Plan, Stream
+
+ORDER_STREAMS, STARTS = 1, 2
+"""Tags that keep the random streams of a scenario apart, from each other and from `Simulation.random`."""
+WINDOW = 1000
+"""The most waiting orders of one stream that exist as records. Those behind them are only counted."""
+ATTEMPTS = 5
+_BLOCK = 256
+_CAUSES = 20
+
+
+@dataclass(slots=True)
+class OrderRecord:
+    created: float
+    id: int
+    stream: int
+    origin: int
+    destination: int
+    failures: int = 0
+
+
+@dataclass(slots=True)
+class Cursor:
+    """A position in a stream: how many orders lie before it, and when the next one arrives."""
+
+    count: int
+    time: float
+
+
+@dataclass(slots=True)
+class Feed:
+    """An order's time and places follow from its number, so a backlog is just the gap between two cursors."""
+
+    arrived: Cursor
+    drawn: Cursor
+    waiting: int = 0
+    """Of those that are drawn."""
+
+
+@dataclass(slots=True)
+class Books:
+    feeds: list[Feed]
+    waiting: list[OrderRecord] = field(default_factory=list)
+    """The oldest first."""
+    done: int = 0
+    failed: dict[str, int] = field(default_factory=dict)
+    """By cause."""
+    due: float = 0.0
+    """When `Orders.arrive` next has something to do."""
+
+
+@lru_cache(maxsize=128)
+def _block(seed: int, stream: int, number: int) -> list[list[float]]:
+    sequence = np.random.SeedSequence(seed, spawn_key=(ORDER_STREAMS, stream, number))
+    draws: list[list[float]] = np.random.Generator(np.random.PCG64(sequence)).random((_BLOCK, 3)).tolist()
+    return draws
+
+
+def _draws(plan: Plan, stream: int, number: int) -> list[float]:
+    """For one order, three numbers from 0 up to 1: for its time, its origin and its destination."""
+    return _block(plan.seed, stream, number // _BLOCK)[number % _BLOCK]
+
+
+_NO_MORE = 1e18
+
+
+def _arrival(plan: Plan, index: int, number: int, previous: float) -> float:
+    stream = plan.streams[index]
+    if stream.per_hour:
+        time = previous - math.log1p(-_draws(plan, index, number)[0]) * 3600 / stream.per_hour
+        return time if time < stream.end else _NO_MORE
+    return stream.times[number] if number < len(stream.times) else _NO_MORE
+
+
+def open_books(plan: Plan) -> Books:
+    firsts = [_arrival(plan, index, 0, stream.start) for index, stream in enumerate(plan.streams)]
+    return Books([Feed(Cursor(0, time), Cursor(0, time)) for time in firsts])
+
+
+def _age(order: OrderRecord) -> tuple[float, int]:
+    return order.created, order.id
+
+
+def _places(stream: Stream, first: float, second: float) -> tuple[int, int]:
+    origin, choices = stream.origins[int(first * len(stream.origins))], stream.destinations
+    # Both lists are sorted, so the origin can be left out without a copy.
+    own = bisect.bisect_left(choices, origin)
+    if own == len(choices) or choices[own] != origin:
+        return origin, choices[int(second * len(choices))]
+    index = int(second * (len(choices) - 1))
+    return origin, choices[index + (index >= own)]
+
+
+class Orders:
+    """An order is in `Books.waiting`, or behind it, or with exactly one robot, or counted as done or failed."""
+
+    def __init__(self, plan: Plan, books: Books) -> None:
+        self._plan, self.books = plan, books
+
+    @property
+    def created(self) -> int:
+        return sum(feed.arrived.count for feed in self.books.feeds)
+
+    @property
+    def waiting(self) -> int:
+        return len(self.books.waiting) + sum(each.arrived.count - each.drawn.count for each in self.books.feeds)
+
+    def arrive(self, now: float) -> None:
+        """Let in the orders whose time has come, and fill up what is to be always waiting."""
+        self.books.due = _NO_MORE
+        for index, (stream, feed) in enumerate(zip(self._plan.streams, self.books.feeds, strict=True)):
+            if stream.backlog and stream.start <= now < stream.end:
+                feed.arrived.count += max(0, stream.backlog - feed.waiting)
+            while feed.arrived.time <= now:
+                self._advance(index, feed.arrived)
+            while feed.drawn.count < feed.arrived.count and feed.waiting < WINDOW:
+                number, created = feed.drawn.count, now if stream.backlog else feed.drawn.time
+                places = _places(stream, *_draws(self._plan, index, number)[1:])
+                self.put_back(OrderRecord(created, number * len(self.books.feeds) + index, index, *places))
+                self._advance(index, feed.drawn)
+            self.books.due = min(self.books.due, feed.arrived.time)
+
+    def _advance(self, index: int, cursor: Cursor) -> None:
+        cursor.count += 1
+        cursor.time = _arrival(self._plan, index, cursor.count, cursor.time)
+
+    def take(self, order: OrderRecord) -> None:
+        """Take an order out of those that wait."""
+        del self.books.waiting[bisect.bisect_left(self.books.waiting, _age(order), key=_age)]
+        self.books.feeds[order.stream].waiting -= 1
+
+    def put_back(self, order: OrderRecord) -> None:
+        bisect.insort(self.books.waiting, order, key=_age)
+        self.books.feeds[order.stream].waiting += 1
+
+    def fail(self, cause: str) -> None:
+        """Count an order that nothing holds any more as failed."""
+        failed = self.books.failed
+        cause = cause if cause in failed or len(failed) < _CAUSES else "Other causes."
+        failed[cause] = failed.get(cause, 0) + 1

@@ -1,0 +1,80 @@
+"""What a run needs of its scenario once that is checked. It never changes during the run.
+
+Snapshots store these records by field name, so none may be renamed. A place is an index into `Plan.places`.
+"""
+
+from dataclasses import dataclass
+
+from .._models.description import Vector
+
+
+@dataclass(frozen=True)
+class Stream:
+    """A source of orders. One of `per_hour`, `backlog` and `times` is set."""
+
+    kind: str
+    per_hour: float
+    backlog: int
+    times: list[float]
+    start: float
+    end: float
+    origins: list[int]
+    destinations: list[int]
+    fleets: list[int]
+    item: str
+    """The model that a delivery carries."""
+    load_time: float
+    unload_time: float
+
+    @property
+    def moves_racks(self) -> bool:
+        return self.kind == "goods_to_person"
+
+
+@dataclass(frozen=True)
+class Fleet:
+    name: str
+    has_tree: bool
+    parking: list[int]
+    chargers: list[int]
+
+
+@dataclass(frozen=True)
+class Station:
+    room: int
+    """How many robots may be bound for it, the one that it serves included."""
+    conveyor: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """The beginning or the end of a fault."""
+
+    tick: int
+    kind: str
+    target: str
+    value: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    seed: int
+    steps: int
+    places: list[str]
+    points: list[Vector]
+    """Where each of `places` is."""
+    fleets: list[Fleet]
+    streams: list[Stream]
+    racks: dict[int, str]
+    """By the place where each is stored."""
+    stations: dict[int, Station]
+    outlets: list[str]
+    """The conveyors at whose ends the stations' totes are taken away."""
+    rule: str
+    interval: int
+    """Steps between rounds of dispatch."""
+    charge_below: float
+    charge_until: float
+    changes: list[Change]
+    """In order of time."""
