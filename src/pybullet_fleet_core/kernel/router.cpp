@@ -36,12 +36,12 @@ Router::Router(Checked<Vec> nodes, Checked<LaneLinks> links, Checked<LaneShape> 
 }
 
 std::vector<int> Router::route(const Trip& trip, Checked<int64_t> load, Checked<double> tolls) {
-  if (static_cast<size_t>(load.size) != links_.size() || static_cast<size_t>(tolls.size) != nodes_.size()) {
+  if (static_cast<size_t>(load.size) != links_.size() || load.size != tolls.size) {
     throw std::out_of_range("the loads or tolls are for another network");
   }
-  tolls.range(trip.start, 1);
-  tolls.range(trip.goal, 1);
-  const Vec goal = nodes_[trip.goal];
+  const Checked<Vec> nodes{nodes_.data(), static_cast<int64_t>(nodes_.size())};
+  nodes.range(trip.start, 1);
+  const Vec goal = nodes[trip.goal];
   const double pace = trip.haste / trip.speed;
   search_ += 2;
   open_.clear();
@@ -54,9 +54,10 @@ std::vector<int> Router::route(const Trip& trip, Checked<int64_t> load, Checked<
       Visit& visit = visits_[lane];
       if (visit.search > search_ || (links.closed && links.end != trip.goal)) continue;
       const double against = links.opposite < 0 ? 0 : static_cast<double>(load.data[links.opposite]);
-      const double crowd = static_cast<double>(load.data[lane]) * trip.with_flow + against * trip.against_flow;
+      const double along = static_cast<double>(load.data[lane]);
+      const double crowd = along * trip.with_flow + against * trip.against_flow + (along + against) * shape.queueing;
       const double cost = so_far + shape.length / std::min(trip.speed, shape.limit) + shape.delay + crowd +
-                          tolls.data[links.end] + turn_cost(trip, heading, shape.heading);
+                          tolls.data[lane] + turn_cost(trip, heading, shape.heading);
       const Vec rest = abs(goal - nodes_[links.end]);
       const double estimate = cost + (trip.square ? rest.x + rest.y : norm_xy(rest)) * pace;
       if (!(estimate < INF) || (visit.search == search_ && visit.cost <= cost)) continue;

@@ -15,7 +15,7 @@ struct LaneLinks {
 
 struct LaneShape {
   double length, heading, limit;
-  double delay;  // For its door or lift.
+  double delay, queueing;  // For its door or lift, and for each other route through that.
 };
 
 // Costs are in seconds.
@@ -34,7 +34,7 @@ class Router {
  public:
   Router(Checked<Vec> nodes, Checked<LaneLinks> links, Checked<LaneShape> shapes);
 
-  // The lanes in order, or none if there is no way. A node with an infinite toll is never entered.
+  // The lanes in order, or none if there is no way. A lane with an infinite toll is never taken.
   std::vector<int> route(const Trip& trip, Checked<int64_t> load, Checked<double> tolls);
 
  private:

@@ -25,7 +25,7 @@ def _router(network: Network) -> Router:
             network.ride
         )
         links = np.column_stack([network.ends, opposite, closed]).astype(np.int64)
-        shapes = np.column_stack([network.length, network.heading, network.limit, delay])
+        shapes = np.column_stack([network.length, network.heading, network.limit, delay, delay / 2])
         _routers[network] = Router(network.points, links, shapes)
     return _routers[network]
 

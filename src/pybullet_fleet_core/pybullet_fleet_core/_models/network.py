@@ -88,19 +88,46 @@ class Network:
         self.heading: list[float] = np.arctan2(legs[:, 1], legs[:, 0]).tolist()
         self.lane_between = {(lane.start, lane.end): index for index, lane in enumerate(self.lanes)}
         self.exits: list[list[int]] = [[] for _ in self.nodes]
+        self.entries: list[list[int]] = [[] for _ in self.nodes]
         for index, lane in enumerate(self.lanes):
+            self.entries[lane.end].append(index)
             self.exits[lane.start].append(index)
 
         self.ride = [self.nodes[lane.start].level != self.nodes[lane.end].level for lane in self.lanes]
         self.lift = [self.nodes[lane.end].lift or self.nodes[lane.start].lift for lane in self.lanes]
         self.gated = [bool(lane.door or lift) for lane, lift in zip(self.lanes, self.lift, strict=True)]
+        self.gates = [index for index, gated in enumerate(self.gated) if gated]
         self.limit = [lane.speed_limit or math.inf for lane in self.lanes]
         self.limited = any(lane.speed_limit for lane in self.lanes)
         self.gear = [{None: 0, False: 1, True: -1}[lane.reverse] for lane in self.lanes]
         self.component = strong_components(len(self.nodes), self.ends)
         self.near, self.rivals = conflicts(self.points, np.array(radii), self.ends, ~np.array(self.ride, dtype=bool))
         """For each node and each lane, the pairs of nodes of which no other robot may hold both, if one is to enter."""
+        self.clearway = self._clearways(2 * max(radii, default=0.0))
+        """For each lane, whether a robot that enters it has to hold the next one too."""
         self._share_cabins()
+
+    def _clearways(self, reach: float) -> list[bool]:
+        """A robot cannot back out of a one-way lane, so it must not wait on one where it bars more than its followers."""
+        barring = set()
+        for lane, rivals in enumerate(self.rivals):
+            if nodes := {one for one, other in rivals if one == other} - barring:
+                barring |= nodes - self._ahead_of(self.head[lane], reach)
+        return [lane.end in barring and (lane.end, lane.start) not in self.lane_between for lane in self.lanes]
+
+    def _ahead_of(self, start: int, reach: float) -> set[int]:
+        """The nodes that a robot gets to from `start`, while it is within `reach` of that and moving away from it."""
+        found, unseen, origin = {start}, [(start, 0.0)], (self.x[start], self.y[start])
+        while unseen:
+            node, before = unseen.pop()
+            for head in map(self.head.__getitem__, self.exits[node]):
+                if (
+                    head not in found
+                    and before < (distance := math.dist(origin, (self.x[head], self.y[head]))) <= reach
+                ):
+                    found.add(head)
+                    unseen.append((head, distance))
+        return found
 
     def _share_cabins(self) -> None:
         """A lift takes one robot at a time, whatever the floor and the graph."""

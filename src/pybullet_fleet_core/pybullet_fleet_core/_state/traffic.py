@@ -88,7 +88,7 @@ class TrafficState:
     lifts: dict[str, int] = field(default_factory=dict)
     """The rider that has called each lift. With -1, its session has yet to be ended."""
     tolls: dict[int, float] = field(default_factory=dict)
-    """By node, the seconds that routes expect to lose there."""
+    """By lane, the seconds that routes expect to lose there."""
     deadlocks: list[DeadlockRecord] = field(default_factory=list)
     deadlock_count: int = 0
     planned: bool = False
@@ -118,7 +118,7 @@ class TrafficState:
         self.set_tolls(self.tolls)
 
     def set_tolls(self, tolls: dict[int, float]) -> None:
-        self.tolls, self.toll_table = tolls, np.zeros(len(self.holders))
+        self.tolls, self.toll_table = tolls, np.zeros(len(self.load))
         self.toll_table[list(tolls)] = list(tolls.values())
 
 

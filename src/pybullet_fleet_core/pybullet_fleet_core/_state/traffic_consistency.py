@@ -7,7 +7,7 @@ import numpy as np
 
 from .actions import HUGE, ActionStatus, GoTo
 from .state import State
-from .table import NEVER, NO_DRIVE, SLOTCAR
+from .table import FOR_ROBOT, NEVER, NO_DRIVE, SLOTCAR
 from .traffic import Mode
 
 
@@ -20,9 +20,9 @@ def check_traffic(state: State) -> Iterator[tuple[object, str]]:
     yield all(0 <= row < state.count and table.drive[row] != NO_DRIVE for row in riders), "riders"
     named = [*traffic.stirred, *traffic.asking, *traffic.waiters, *itertools.chain(*traffic.doors.values())]
     named += [row for row in traffic.lifts.values() if row != -1]
-    yield riders >= {*named, *np.flatnonzero(table.wake_at < NEVER).tolist()}, "riders"
+    yield riders >= {*named, *np.flatnonzero((table.wake_at < NEVER) | (table.waiting != 0)).tolist()}, "riders"
     yield all(len(each.rows) > 1 and riders >= set(each.rows) for each in traffic.deadlocks), "deadlocks"
-    yield all(node >= 0 and 0 <= toll < HUGE for node, toll in traffic.tolls.items()), "tolls"
+    yield all(lane >= 0 and 0 <= toll < HUGE for lane, toll in traffic.tolls.items()), "tolls"
     for row, rider in traffic.riders.items():
         yield 0 <= rider.graph < len(network.roadmaps) and table.role[row] != SLOTCAR, "routes"
         own = range(*network.first[rider.graph : rider.graph + 2])
@@ -35,6 +35,8 @@ def check_traffic(state: State) -> Iterator[tuple[object, str]]:
         yield len(rider.line) == 5 or not rider.marks, "routes"
         yield all(abs(value) < HUGE for value in (*rider.line, *rider.marks)), "routes"
         yield (rider.mode != Mode.GOING and rider.goal < 0) or 0 < rider.top_speed < HUGE, "routes"
+        waiting = table.waiting[row]
+        yield not waiting or (rider.waits_for >= 0 if waiting == FOR_ROBOT else rider.at < rider.end), "waits"
         yield rider.waits_for != row and all(debt.row in riders for debt in rider.debts), "waits"
     queues = state.queues.items()
     going = {row for row, (first, *_) in queues if isinstance(first, GoTo) and first.status is ActionStatus.RUNNING}

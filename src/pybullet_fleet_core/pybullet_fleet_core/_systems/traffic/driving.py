@@ -10,7 +10,7 @@ from ..._state.table import DIFFERENTIAL, FOR_ROBOT, IDLE, NEVER
 from ..._state.traffic import Mode, Rider
 from .. import actions
 from . import gates, giving_way, runs, trips
-from .reservations import blocker, distance_to, give_back, is_on_level, pass_nodes, set_route, wait_for
+from .reservations import blocker, distance_to, give_back, is_on_level, pass_nodes, set_route, stretch, wait_for
 from .runs import Orders
 
 _EARLY = 0.3
@@ -93,17 +93,19 @@ def _join(state: State, row: int, rider: Rider) -> bool:
 
 def _reserve(state: State, row: int, rider: Rider) -> bool:
     """Take the next node of the route, or else wait for the robot that is in the way."""
-    traffic, lane = state.traffic, rider.lanes[rider.end]
-    node, rivals = traffic.network.head[lane], traffic.network.rivals[lane]
+    traffic, network = state.traffic, state.traffic.network
     other = giving_way.creditor(traffic, rider) if rider.debts and not rider.detour else -1
-    if other < 0 and (rivals or traffic.holders[node] >= 0):
-        other = blocker(traffic, row, node, rivals)
+    lanes = stretch(traffic, rider.lanes, rider.end)
+    for lane in lanes:
+        if other < 0:
+            other = blocker(traffic, row, network.head[lane], network.rivals[lane])
     if other != rider.waits_for:
         wait_for(state, row, rider, other)
     if other >= 0:
         return False
-    traffic.holders[node] = row
-    rider.end += 1
+    for lane in lanes:
+        traffic.holders[network.head[lane]] = row
+    rider.end += len(lanes)
     return True
 
 

@@ -10,6 +10,7 @@ from ..._backends.routing import quickest
 from ..._state.state import State
 from ..._state.traffic import Debt, Mode, Rider, TrafficState
 from . import deadlocks, refuges, trips
+from .refuges import Way
 from .reservations import lane_blocker, last_held, set_route, stir_waiters, wait_for
 
 _MOST_SETBACKS = 40
@@ -39,7 +40,7 @@ def _is_idle(state: State, row: int) -> bool:
     )
 
 
-def _push(state: State, pusher: int, row: int, *, past: bool = False) -> bool:
+def _push(state: State, pusher: int, row: int, way: Way = Way.CLEAR) -> bool:
     """Send `row` out of the way of `pusher`, and of those that `pusher` is itself making way for."""
     traffic, rider, by = state.traffic, state.traffic.riders[row], state.traffic.riders[pusher]
     if rider.setbacks >= _MOST_SETBACKS:
@@ -47,7 +48,7 @@ def _push(state: State, pusher: int, row: int, *, past: bool = False) -> bool:
     inherited = [debt.row for debt in (*(by.debts if by.detour else ()), *(() if rider.detour else rider.debts))]
     creditors = [each for each in dict.fromkeys([pusher, *inherited]) if each != row]
     zones = {each: refuges.zone(traffic, traffic.riders[each]) for each in creditors}
-    lanes = refuges.find(state, row, (node for zone in zones.values() for node in zone), pusher, past=past)
+    lanes = refuges.find(state, row, (node for zone in zones.values() for node in zone), pusher, way)
     if lanes is None or not (lanes or (rider.lanes and rider.mode == Mode.PARKED)):
         return False
     if rider.goal < 0:
@@ -72,17 +73,19 @@ def _go_round(state: State, row: int, others: list[int]) -> bool:
         return False
     tolls = traffic.toll_table.copy()
     for other in (traffic.riders[each] for each in others if each != row):
-        tolls[other.route[other.at : other.end + 1]] = math.inf
+        for node in other.route[other.at : other.end + 1]:
+            tolls[traffic.network.entries[node]] = math.inf
     lanes = quickest(state, row, last_held(rider), tolls)
     if not lanes or any(lane_blocker(traffic, row, lane) in others for lane in lanes):
         return False
-    rider.setbacks += 1
     _divert(state, row, rider, lanes)
     return True
 
 
 def _divert(state: State, row: int, rider: Rider, lanes: list[int]) -> None:
     rider.detour, rider.debts, rider.rank = False, [], rider.started
+    rider.setbacks += 1
+    trips.note_progress(rider, lanes)
     wait_for(state, row, rider, -1)
     set_route(state, row, rider, lanes)
     state.traffic.stirred.add(row)
@@ -104,9 +107,11 @@ def _leave_ring(state: State, ring: list[int]) -> bool:
     ways = []
     for place, row in enumerate(ring):
         rider = traffic.riders[row]
-        for lane in network.exits[last_held(rider)] if rider.goal >= 0 and not rider.detour else ():
+        free = rider.goal >= 0 and not rider.detour and rider.setbacks < _MOST_SETBACKS
+        for lane in network.exits[last_held(rider)] if free else ():
             other, node = lane_blocker(traffic, row, lane), network.head[lane]
-            if not network.nodes[node].private and (other < 0 or members.isdisjoint(_chain(traffic, other))):
+            open_to_all = not (network.nodes[node].private or lane == rider.lanes[rider.end])
+            if open_to_all and (other < 0 or members.isdisjoint(_chain(traffic, other))):
                 ways.append((other >= 0, place, row, lane))
     for _, _, row, lane in sorted(ways):
         if (rest := quickest(state, row, network.head[lane])) is not None:
@@ -128,7 +133,11 @@ def _break_ring(state: State, ring: list[int]) -> bool:
         return True
     if len(ring) > 2 and _leave_ring(state, ring):
         return True
-    return any(_push(state, behind[row], row) for row in ring) or any(_go_round(state, row, ring) for row in ring)
+    return (
+        any(_push(state, behind[row], row) for row in ring)
+        or any(_go_round(state, row, ring) for row in ring)
+        or any(_push(state, behind[row], row, Way.BESIDE) for row in ring)
+    )
 
 
 def _is_needless(traffic: TrafficState, rider: Rider) -> bool:
@@ -151,7 +160,8 @@ def resolve(state: State, row: int) -> None:
     if traffic.riders[other].mode == Mode.PARKED:
         if not _is_idle(state, other) or (traffic.gives_way and _push(state, row, other)) or not stands:
             return
-        if not (traffic.gives_way and (_go_round(state, row, [other]) or _push(state, row, other, past=True))):
+        pushed = (_push(state, row, other, way) for way in (Way.BESIDE, Way.THROUGH))
+        if not (traffic.gives_way and (_go_round(state, row, [other]) or any(pushed))):
             deadlocks.report(state, [row, other])
     elif stands and traffic.riders[other].waits_for >= 0:
         ring = _chain(traffic, row)

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterable
+from enum import Enum, auto
 
 from ..._state.state import State
 from ..._state.traffic import Rider, TrafficState
@@ -11,6 +12,15 @@ from .reservations import lane_blocker, last_held
 _MOST_NODES = 2000
 _OCCUPIED, _RIDE = 4.0, 30.0
 """What a search adds, in metres, for a robot that would have to move too, and for a ride in a lift."""
+
+
+class Way(Enum):
+    """How the way to a refuge may lie to the robot that is to be let by. With the last two, that one moves first."""
+
+    CLEAR = auto()
+    BESIDE = auto()
+    THROUGH = auto()
+    """It then ends beyond a junction, where the two can change places."""
 
 
 def is_disabled(state: State, row: int) -> bool:
@@ -29,14 +39,11 @@ def zone(traffic: TrafficState, rider: Rider) -> dict[int, int]:
     return found
 
 
-def find(state: State, row: int, avoided: Iterable[int], pusher: int, *, past: bool = False) -> list[int] | None:
-    """The lanes to the nearest node that is not `avoided`, and that is free or can be freed.
-
-    The way does not lead through `pusher`. With `past` it may, and then it ends beyond a junction, where the two can
-    pass each other.
-    """
+def find(state: State, row: int, avoided: Iterable[int], pusher: int, way: Way) -> list[int] | None:
+    """The lanes to the nearest node that is not `avoided`, and that is free or can be freed."""
     traffic, network, rider = state.traffic, state.traffic.network, state.traffic.riders[row]
     start, avoided = last_held(rider), set(avoided)
+    past = way is Way.THROUGH
 
     def is_aside(node: int) -> bool:
         return node not in avoided and not network.nodes[node].lift
@@ -56,7 +63,8 @@ def find(state: State, row: int, avoided: Iterable[int], pusher: int, *, past: b
             head, other = network.head[lane], lane_blocker(traffic, row, lane)
             closed = network.nodes[head].private and head != rider.goal
             trap = rider.goal >= 0 and network.component[head] != network.component[start] and head != rider.goal
-            if closed or trap or head == start or (other == pusher and not past):
+            barred = other == pusher and (way is Way.CLEAR or (way is Way.BESIDE and traffic.holders[head] == pusher))
+            if closed or trap or barred or head == start:
                 continue
             if (other >= 0 and is_disabled(state, other)) or (
                 network.gated[lane] and gates.is_out_of_order(state, lane)

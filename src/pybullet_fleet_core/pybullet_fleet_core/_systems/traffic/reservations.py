@@ -25,6 +25,14 @@ def lane_blocker(traffic: TrafficState, row: int, lane: int) -> int:
     return blocker(traffic, row, traffic.network.head[lane], traffic.network.rivals[lane])
 
 
+def stretch(traffic: TrafficState, lanes: list[int], first: int) -> list[int]:
+    """The lanes from the index `first` on that are reserved together."""
+    last = first
+    while traffic.network.clearway[lanes[last]] and last + 1 < len(lanes):
+        last += 1
+    return lanes[first : last + 1]
+
+
 def stir_waiters(traffic: TrafficState, row: int) -> None:
     if row in traffic.waiters:
         traffic.stirred |= traffic.waiters[row]
@@ -57,12 +65,13 @@ def _let_go(traffic: TrafficState, row: int, rider: Rider, nodes: list[int], lan
     for node in nodes:
         if node not in kept:
             traffic.holders[node] = -1
-    for lane in lanes if traffic.doors or traffic.lifts else ():
-        door, lift, others = network.lanes[lane].door, network.lift[lane], rider.lanes[rider.at : rider.end]
-        if door in traffic.doors and all(network.lanes[each].door != door for each in others):
+            lift = network.nodes[node].lift
+            if lift and traffic.lifts.get(lift) == row and all(network.nodes[each].lift != lift for each in kept):
+                traffic.lifts[lift] = -1
+    for lane in lanes if traffic.doors else ():
+        door, held = network.lanes[lane].door, rider.lanes[rider.at : max(rider.end, 0)]
+        if door in traffic.doors and all(network.lanes[each].door != door for each in held):
             traffic.doors[door].discard(row)
-        if traffic.lifts.get(lift) == row and all(network.nodes[each].lift != lift for each in kept):
-            traffic.lifts[lift] = -1
     stir_waiters(traffic, row)
 
 

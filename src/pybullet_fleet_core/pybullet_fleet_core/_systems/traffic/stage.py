@@ -47,22 +47,26 @@ def update(scene: Scene) -> None:
 def _review(state: State) -> None:
     """Put tolls where robots are held up, and have those at a junction think again."""
     traffic, network, table = state.traffic, state.traffic.network, state.table
-    long_ago, tolls, pondering = state.tick - state.ticks(_LONG_WAIT), {}, []
+    tolls = {lane: _OUT_OF_ORDER for lane in network.gates if gates.is_out_of_order(state, lane)}
+    long_ago, pondering = state.tick - state.ticks(_LONG_WAIT), []
+
+    def put(nodes: list[int], toll: float) -> None:
+        for lane in (lane for node in nodes for lane in network.entries[node]):
+            tolls[lane] = max(tolls.get(lane, 0.0), toll)
+
     for row in np.flatnonzero(table.waiting).tolist():
         rider = traffic.riders[row]
         if table.waiting.item(row) != FOR_ROBOT:
-            lane = rider.lanes[rider.at]
-            if gates.is_out_of_order(state, lane) and not network.ride[lane]:
-                tolls[network.head[lane]] = _OUT_OF_ORDER
+            if rider.lanes[rider.at] in tolls and not network.ride[rider.lanes[rider.at]]:
                 pondering.append(row)
-        elif rider.waits_for >= 0 and rider.since <= long_ago:
-            tolls.setdefault(rider.route[rider.at], _LONG_WAIT)
+        elif rider.since <= long_ago:
             pondering.append(row)
-            other = traffic.riders[rider.waits_for]
-            if other.mode == Mode.PARKED:
-                broken = refuges.is_disabled(state, rider.waits_for)
-                toll = _OUT_OF_ORDER if broken else (state.tick - rider.since) * state.settings.timestep
-                tolls.update(dict.fromkeys(other.route[other.at : other.end + 1], toll))
+            put([rider.route[rider.at]], _LONG_WAIT)
+            if (other := traffic.riders[rider.waits_for]).mode == Mode.PARKED:
+                broken, waited = refuges.is_disabled(state, rider.waits_for), state.tick - rider.since
+                put(
+                    other.route[other.at : other.end + 1], _OUT_OF_ORDER if broken else waited * state.settings.timestep
+                )
     if tolls or traffic.tolls:
         traffic.set_tolls(tolls)
     for row in pondering:

@@ -113,9 +113,14 @@ def plan_quickest(state: State, row: int, rider: Rider) -> bool:
         actions.fail(state, state.queues[row][0], ErrorCode.UNREACHABLE, message)
         return False
     set_route(state, row, rider, lanes)
+    note_progress(rider, lanes)
+    return True
+
+
+def note_progress(rider: Rider, lanes: list[int]) -> None:
+    """Forget a robot's setbacks if its new way to the goal is the shortest yet."""
     if not rider.shortest or len(lanes) < rider.shortest:
         rider.shortest, rider.setbacks = len(lanes), 0
-    return True
 
 
 def route_on(state: State, row: int, rider: Rider) -> bool:
