@@ -25,6 +25,8 @@ def main() -> None:
         Path(folder, "rock.obj").write_text(_TETRAHEDRON)
         Path(folder, "rock.sdf").write_text(_MODEL)
         subprocess.run(["fleetsim", "inspect", Path(folder, "rock.sdf"), "--strict"], check=True)
+        short = ["--robots", "4", "--duration", "30", "--html", Path(folder, "report.html")]
+        subprocess.run(["fleetsim", "run", "warehouse", *map(str, short)], check=True)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from pybullet_fleet_core import FleetError
-from pybullet_fleet_core._reports.results import (
+from pybullet_fleet_core.scenario import (
     Incident,
     Latency,
     LevelMap,

@@ -196,8 +196,9 @@ def _nearest(word: str, names: Iterable[Any]) -> str:
 
     def likeness(name: str) -> float:
         # Swapped letters, a name that is cut short and a word too many are all nearer than the longest match says.
-        matcher, (shorter, longer) = difflib.SequenceMatcher(None, word, name), sorted((word, name), key=len)
-        return (matcher.ratio() + matcher.quick_ratio()) / 2 + 0.2 * (len(shorter) > 3 and shorter in longer)
+        matcher = difflib.SequenceMatcher(None, word, name)
+        part = (len(word) > 3 and word in name) or f"_{name}_" in f"_{word}_"
+        return (matcher.ratio() + matcher.quick_ratio()) / 2 + 0.2 * part
 
     return f" Did you mean {known[max(known, key=likeness)]!r}?" if known else ""
 

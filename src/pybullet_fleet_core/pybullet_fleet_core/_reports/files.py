@@ -18,7 +18,7 @@ def writable(path: checks.PathLike) -> Path:
         file, mode = Path(os.path.realpath(given)), stat.S_IFREG
         with suppress(FileNotFoundError):
             mode = Path(given).stat().st_mode
-            if not os.access(given, os.W_OK):
+            if not os.access(Path(given), os.W_OK):
                 raise _refusal(given, "it is read-only")
         if stat.S_ISDIR(mode) or given.endswith(os.sep):
             raise _refusal(given, "it names a folder, not a file")

@@ -14,11 +14,12 @@ from .words import counted, figure, point, span
 
 _WIDTH, _TALLEST, _MARGIN = 1040, 820, 40
 _HEAT = ("#fee3a2", "#fdb863", "#f57c35", "#d7301f", "#7f0000")
-_HEAT_SIZES = (0.55, 0.7, 0.85, 1.0, 1.0)
-_HEAT_SHARES = (1 / 81, 1 / 27, 1 / 9, 1 / 3, 1.0)
+_HEAT_SIZES = (0.5, 0.62, 0.75, 0.88, 1.0)
+_HEAT_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0)
 """Of the longest wait, up to which each colour reaches. A few queues dwarf the rest, so the steps are ratios."""
 _KIND_COLORS = {"station": "#0b5cad", "charger": "#00875f", "rack": "#c3cad4", "place": "#64748b"}
 _OTHER_COLORS = ("#8e4fb0", "#0e9bb5", "#334155", "#c2559b")
+_UNLABELLED = ("rack", "charger")
 _MOST_LABELS, _LONGEST_LABEL, _RANKED = 30, 22, 5
 
 _Spot = tuple[float, float, float]
@@ -125,8 +126,10 @@ def _places(level: LevelMap, view: _View) -> tuple[list[Markup], list[tuple[str,
         size = view.dot * 0.45 if kind == "rack" else max(view.dot * 0.45, 4.5)
         marks.insert(0, view.dots([place[:2] for place in places], color, size, "square"))
         kinds.append((color, f"{kind or 'other'} ({len(places):,})"))
+        if kind in _UNLABELLED or len(places) > room:
+            continue
         room -= len(places)
-        for *position, name in places if room >= 0 else ():
+        for *position, name in places:
             text = name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…"
             (x, y), half = view.at(*position), 3.4 * len(text)
             if all(abs(x - box[0]) > half + box[2] or abs(y - box[1]) > 13 for box in boxes):

@@ -74,9 +74,13 @@ def _headlines(results: Results) -> Markup:
 
 
 def _series(results: Results) -> Sequence[Sample]:
-    """The first sample stands for all the time before it, in which the count of orders rose from zero."""
-    series = results.series
-    return (replace(series[0], time_s=0.0, orders_done=0), *series) if series and series[0].time_s > 0 else series
+    """From the start of the run to its end: the nearest sample stands in there, with the true count of orders."""
+    series = list(results.series)
+    if series and series[0].time_s > 0:
+        series.insert(0, replace(series[0], time_s=0.0, orders_done=0))
+    if series and series[-1].time_s < results.duration_s:
+        series.append(replace(series[-1], time_s=results.duration_s, orders_done=results.orders.done))
+    return series
 
 
 def _order_plots(results: Results) -> list[Markup]:
@@ -86,7 +90,7 @@ def _order_plots(results: Results) -> list[Markup]:
         times = np.array([sample.time_s for sample in series])
         done = np.array([sample.orders_done for sample in series])
         # Between two samples so few orders end that their rate would be mostly noise.
-        intervals = min(_RATE_INTERVALS, len(series) - 1, max(results.orders.done // 8, 1))
+        intervals = max(min(_RATE_INTERVALS, len(series) // 3, results.orders.done // 8), 1)
         ends = np.linspace(0, len(series) - 1, intervals + 1).round().astype(int)
         rates = np.diff(done[ends]) * 3600 / np.maximum(np.diff(times[ends]), 1e-9)
         rate = plots.over_time("Orders per hour", times[ends].repeat(2)[1:-1], [(_BLUE, rates.repeat(2))])
