@@ -1,10 +1,10 @@
-"""Run the grid workload on each of our configurations and on pybullet-fleet, in turns, and then the airport."""
+"""Run the grid workload on each of our configurations and on pybullet-fleet, then the warehouse and the airport."""
 
 import argparse
 import sys
 from statistics import median
 
-from . import rmf
+from . import rmf, work
 from .airport import add_worlds_option
 from .rounds import Runs, run_case, spread
 
@@ -76,6 +76,8 @@ def main() -> None:
     print_cases(runs)
     print()
     print_ratios(runs, judge=options.robots == 1000)
+    print()
+    work.run(options.peer_python, options.robots, min(options.rounds, work.ROUNDS))
     print()
     rmf.run(options.rmf_worlds, min(options.rounds, rmf.ROUNDS))
 

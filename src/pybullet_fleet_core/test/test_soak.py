@@ -1,11 +1,14 @@
 import gc
+import os
+import sys
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scenes import CART, DISC, at, events_of, go
 
-from pybullet_fleet_core import Simulation
+from pybullet_fleet_core import DropAction, PickAction, Simulation, WaitAction
 
 pytestmark = pytest.mark.long
 
@@ -46,3 +49,29 @@ def test_memory_is_flat_over_spawns_actions_and_removals():
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert sizes[-1] - sizes[1] < 50_000
+
+
+def test_memory_is_flat_over_100_000_robots_that_are_removed_with_cargo_and_open_actions():
+    sim, readings = Simulation(), []
+    starts = np.column_stack([np.zeros(50), 2.0 * np.arange(50), np.zeros(50)])
+    for _ in range(4):
+        for batch in range(500):
+            robots, totes = sim.spawn("omni_robot", starts), sim.add_objects("tote", np.add(starts, (0.7, 0, 0)))
+            picks = [agent.add_action(PickAction(tote)) for agent, tote in zip(robots, totes, strict=True)]
+            for agent, y in zip(robots, starts[:, 1], strict=True):
+                if batch % 3 == 0:
+                    agent.add_action(WaitAction(1e5))
+                go(agent, at(9, y, 0))
+                last = agent.add_action(DropAction())
+            sim.step(3)
+            assert {pick.status.name for pick in picks} == {"SUCCEEDED"}
+            for doomed in (robots, totes) if batch % 2 else (totes, robots):
+                sim.group(doomed).remove()
+            assert last.status.name not in ("PENDING", "RUNNING")
+        snapshot = len(sim.snapshot())
+        gc.collect()
+        resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        readings.append((sys.getallocatedblocks(), snapshot, resident))
+    # Between these readings 50,000 robots came and went. Only resident memory shows what the kernel holds.
+    blocks, snapshot, resident = np.subtract(readings[-1], readings[1])
+    assert (sim.objects, blocks < 500, snapshot < 500, resident < 1 << 20) == ([], True, True, True), readings
