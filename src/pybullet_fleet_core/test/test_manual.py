@@ -21,3 +21,10 @@ def test_the_examples_of_the_python_page_run(capsys):
 
 def test_the_example_of_the_open_rmf_page_runs_without_a_collision():
     assert run_examples("open-rmf.md")["sim"].collision_count == 0
+
+
+def test_the_examples_of_the_actions_page_do_what_they_say():
+    names = run_examples("actions.md")
+    assert names["rack"].pose.position == pytest.approx((3, 4, 0))
+    assert {names[name].status.name for name in ("pick", "reach", "charging")} == {"SUCCEEDED"}
+    assert (names["cart"].cargo, names["sim"].collision_count) == ([names["tote"]], 0)

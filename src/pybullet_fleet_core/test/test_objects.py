@@ -173,3 +173,31 @@ def test_a_world_with_a_taken_name_adds_nothing():
     with pytest.raises(FleetError, match="taken"):
         SimObject.from_sdf("warehouse", sim)
     assert sim.state_hash() == before
+
+
+def test_objects_are_added_from_a_model_in_one_batch_or_not_at_all():
+    sim = Simulation()
+    racks = sim.add_objects("rack", np.array([[0, 0, 0], [2, 0, 0]]))
+    assert [(rack.name, rack.mass, rack.collision_mode) for rack in racks] == [
+        ("rack_0", 150, "3d"),
+        ("rack_1", 150, "3d"),
+    ]
+    # Not even a robot's model makes a robot.
+    sim.add_objects("rack_lifter", [Pose.from_xyz(4, 0)], collision_mode="static")
+    with pytest.raises(FleetError, match="rack_1"):
+        sim.add_objects("tote", [Pose(), Pose()], names=["new", "rack_1"])
+    assert (sim.robots, len(sim.objects)) == ([], 3)
+
+
+def test_an_object_weighs_what_its_links_do_until_that_is_set():
+    link = "<link name='{}'><inertial><mass>{}</mass></inertial></link>".format
+    sdf = f"<sdf version='1.9'><model name='m'>{link('a', 2)}<model name='in'>{link('b', '5e-1')}</model></model></sdf>"
+    sim = Simulation()
+    (thing,) = sim.add_objects(sdf, [Pose()], collision_mode="disabled")
+    assert (thing.mass, sim.add_object("box").mass) == (2.5, 0)
+    thing.mass = 7
+    with pytest.raises(FleetError, match="mass"):
+        thing.mass = -1
+    assert sim.fork()[thing.name].mass == 7
+    with pytest.warns(FleetWarning, match="mass"):
+        assert sim.add_objects(sdf.replace("5e-1", "heavy"), [Pose()], collision_mode="disabled")[0].mass == 2

@@ -81,10 +81,7 @@ class Conveyor(Equipment):
             raise UnsupportedError(f"{state.names[row]!r} is {kind}, so it cannot be put on that conveyor.")
         if spacing.entry_delay(state, belt, bulk_of(state, row).radius):
             return False
-        scene = self._engine.backend.scene
-        belts.leave(state, row)
-        holding.let_go(scene, row)
-        belts.board(scene, self._body._slot, row)
+        belts.board(self._engine.backend.scene, self._body._slot, row)
         return True
 
 

@@ -55,6 +55,7 @@ class Chain:
             self._gears[row, self.columns.index(index[name])] = multiplier
         self._offsets = np.array([offset for _, _, offset in leaders])
         self._lower, self._upper = np.array([(movable[at].lower, movable[at].upper) for at in self.columns]).T
+        self._limits = self._lower, self._upper
         self._crosses = [np.cross(np.eye(3), joint.axis) for joint in self.joints]
         pose = model.links[link].pose
         self._rest = np.array(pose.position), quat_to_matrix(pose.orientation)
@@ -111,10 +112,6 @@ class Chain:
         off, askew = np.linalg.norm(self._linearise(values, goal)[0].reshape(-1, 2, 3), axis=2).T
         found: Floats = values[(off <= POSITION_TOLERANCE) & (askew <= ANGLE_TOLERANCE * _TURN_WEIGHT)]
         return found
-
-    @property
-    def _limits(self) -> tuple[Floats, Floats]:
-        return self._lower, self._upper
 
     def solve(self, model: Model, start: list[float], goal: Goal) -> list[float] | None:
         """The positions of all the model's joints in the solution that is nearest to `start`, or None."""

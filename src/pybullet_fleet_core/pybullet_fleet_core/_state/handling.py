@@ -96,7 +96,7 @@ class Pick(Handling):
         return tuple(row for row in (self.source, self.item) if row >= 0)
 
     def _asks_sense(self) -> bool:
-        return are_limits(self.reach) and (self.item >= 0) == (self.stage == LEAVING)
+        return are_limits(self.reach) and self.stage <= LEAVING and (self.item >= 0) == (self.stage == LEAVING)
 
 
 @dataclass(slots=True, eq=False)
@@ -116,7 +116,7 @@ class Drop(Handling):
         return tuple(row for row in (self.item, self.belt) if row >= 0)
 
     def _asks_sense(self) -> bool:
-        return are_limits(self.reach) and (self.target is None or _is_target(self.target))
+        return are_limits(self.reach) and self.stage <= LEAVING and (self.target is None or _is_target(self.target))
 
 
 HANDLING_ACTIONS: tuple[type[ActionRecord], ...] = (MoveJoints, Trajectory, Reach, Pick, Drop)

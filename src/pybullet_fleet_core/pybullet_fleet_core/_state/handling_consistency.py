@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .actions import HUGE, ActionRecord, ActionStatus
-from .handling import APPROACHING, CLOSING, Belt, Drop, Handling, MoveJoints, Pick, Trajectory
+from .handling import Belt, Drop, Handling, MoveJoints, Pick, Trajectory
 from .state import State
 from .table import FARTHEST, FOLLOW_PATH, NO_DRIVE, STATIC
 
@@ -34,7 +34,7 @@ def _fits_robot(state: State, action: Handling) -> bool:
         action.positions if isinstance(action, MoveJoints) else action.names if isinstance(action, Trajectory) else ()
     )
     link = getattr(action, "link", None)
-    if isinstance(action, Pick | Drop) and action.stage in (APPROACHING, CLOSING) and action.seen:
+    if isinstance(action, Pick | Drop) and action.seen:
         legs = 2
     else:
         legs = int(isinstance(action, Trajectory) and action.stage > 0)

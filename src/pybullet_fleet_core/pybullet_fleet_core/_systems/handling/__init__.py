@@ -1,5 +1,7 @@
 """Goods handling: joints, picking and dropping, and conveyors."""
 
+import numpy as np
+
 from ..._backends.constants import ARRIVED
 from ..._backends.scene import Scene
 from ..._state.table import NO_DRIVE, Ints
@@ -26,7 +28,8 @@ def displaced(scene: Scene, rows: Ints) -> None:
 def forget(scene: Scene, rows: Ints) -> None:
     """Drop all that refers to objects that are about to be removed. Their actions have ended."""
     state, handling = scene.state, scene.state.handling
-    for robot in rows[state.table.drive[rows] != NO_DRIVE].tolist():
+    robots = rows[state.table.drive[rows] != NO_DRIVE]
+    for robot in np.intersect1d(robots, state.table.carrier[state.table.carrier >= 0]).tolist() if len(robots) else ():
         holding.abandon(scene, robot)
     if handling.belts:
         for row in sorted(handling.belts.keys() & rows.tolist()):

@@ -192,12 +192,13 @@ def reserve(state: State, row: int, item: int, radius: float) -> None:
 
 
 def board(scene: Scene, row: int, item: int) -> None:
-    """Put an item that nothing carries on the entry, which is free or kept for it."""
+    """Put an item on the entry, which is free or kept for it. Whatever carried it no longer does."""
     state, belt, bulk = scene.state, scene.state.handling.belts[row], bulk_of(scene.state, item)
     if state.handling.riding.get(item) == row:
         belt.riders.pop()
     else:
         leave(state, item)
+    state.table.carrier[item] = state.table.grip[item] = -1
     _mount(state, row, rider := Rider(item, bulk.radius, bulk.foot, 0.0))
     _route(state, Track.of(belt), rider, rider.slot)
     scene.teleport(np.array([item]), state.waypoints.of(item).copy(), state.table.orientation[[item]])

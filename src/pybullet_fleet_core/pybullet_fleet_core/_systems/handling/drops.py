@@ -10,7 +10,7 @@ from ...errors import ErrorCode
 from ...geometry import Pose
 from .. import actions
 from . import belts, holding, reaching
-from .bulk import bulk_at, bulk_of, foot_of, pose_of
+from .bulk import Bulk, bulk_at, bulk_of, foot_of, pose_of
 from .grippers import Arm, Deck, Lifter, gripper_of
 from .joints import Failure, Handler, awaits_rest, begin_leg, positions_of
 from .picks import CLEARANCE
@@ -34,6 +34,14 @@ def _choose(state: State, robot: int) -> int:
 
 def _point(values: list[float]) -> Vector:
     return values[0], values[1], values[2]
+
+
+def _release(state: State, action: Drop, arm: Arm) -> tuple[Pose, Pose, Bulk]:
+    """The item's pose in the hand; how the hand will be turned when it lets go, but for its heading; the bulk then."""
+    hand = reaching.link_pose(state, action.row, arm.link)
+    grasp = hand.inverse() * pose_of(state, action.item)
+    facing = _POINTING_DOWN if arm.aims else Pose(orientation=hand.orientation)
+    return grasp, facing, bulk_at(state.model_of(action.item), list((facing * grasp).orientation))
 
 
 @actions.runs(Drop)
@@ -108,47 +116,36 @@ class _Dropping(Handler[Drop]):
             holding.let_go(scene, item)
             actions.succeed(state, action)
             return
-        # Its place on the conveyor is gone if that was moved.
-        lost = action.belt >= 0 and item not in state.handling.riding
-        if (reaching.has_moved(state, action) or action.stage == UNPLANNED or lost) and not self._plan(
-            state, action, arm
-        ):
-            return
+        if reaching.has_moved(state, action, *([action.belt] if action.belt >= 0 else [])):
+            self._plan(state, action, arm)
+        if action.belt >= 0 and item not in state.handling.riding:
+            action.stage, radius = UNPLANNED, _release(state, action, arm)[2].radius
+            if belts.await_entry(state, action, radius):
+                return
+            belts.reserve(state, action.belt, item, radius)
         if reaching.descend(scene, action):
             holding.let_go(scene, item)
             action.item = -1
             if action.belt >= 0:
                 belts.board(scene, action.belt, item)
 
-    def _plan(self, state: State, action: Drop, arm: Arm) -> bool:
-        """False if it has to wait for a conveyor's entry."""
-        row, item, action.stage = action.row, action.item, UNPLANNED
-        hand = reaching.link_pose(state, row, arm.link)
-        grasp = hand.inverse() * pose_of(state, item)
-        # How the hand will be turned when it lets go, but for its heading.
-        facing = _POINTING_DOWN if arm.aims else Pose(orientation=hand.orientation)
-        bulk = bulk_at(state.model_of(item), list((facing * grasp).orientation))
+    def _plan(self, state: State, action: Drop, arm: Arm) -> None:
+        grasp, facing, bulk = _release(state, action, arm)
         if action.target:
             target, point, what = action.target, grasp.position, reaching.shown(action.target)
             if target[3:]:
                 target = [*target[:3], *(Pose(orientation=target[3:]) * grasp.inverse()).orientation]
         else:
-            belt, what = state.handling.belts[action.belt], f"the entry of {action.conveyor!r}"
-            target = list(belts.entry_point(state, belt, bulk.radius))
-            offset = facing.inverse() * Pose(bulk.foot)
-            point = (Pose(grasp.position) * offset).position
+            target = list(belts.entry_point(state, state.handling.belts[action.belt], bulk.radius))
+            point = (Pose(grasp.position) * facing.inverse() * Pose(bulk.foot)).position
+            what = f"the entry of {action.conveyor!r}"
         if action.reach:
-            holding.require_near(state, row, _point(target), action.reach, what[0].upper() + what[1:])
+            holding.require_near(state, action.row, _point(target), action.reach, what[0].upper() + what[1:])
         if not reaching.plan_descent(state, action, arm, target, point, bulk.height + CLEARANCE):
             askew = target[3:] and reaching.plan_descent(state, action, arm, target[:3], point, 0.0)
             how = " in that orientation. Give a position instead of a pose" if askew else ""
-            message = f"{state.names[row]!r} cannot bring {state.names[item]!r} to {what}{how}."
+            message = f"{state.names[action.row]!r} cannot bring {state.names[action.item]!r} to {what}{how}."
             raise Failure(ErrorCode.OUT_OF_REACH, message)
-        if action.belt >= 0 and item not in state.handling.riding:
-            if belts.await_entry(state, action, bulk.radius):
-                return False
-            belts.reserve(state, action.belt, item, bulk.radius)
-        return True
 
     def halt(self, state: State, action: Drop) -> None:
         super().halt(state, action)

@@ -108,7 +108,7 @@ def _lifter(model: Model) -> Lifter | None:
     return None
 
 
-def arm_of(model: Model, link: int) -> Arm:
+def _arm(model: Model, link: int) -> Arm:
     chain, pose = Chain(model, link), model.links[link].pose
     at_zero = [0.0] * len(model.movable_joints)
     aims = len(chain.columns) >= _JOINTS_TO_AIM and chain.solve(model, at_zero, Goal(None, axis=DOWN)) is not None
@@ -131,7 +131,7 @@ def _find(model: Model, link: int | None) -> Gripper:
         return _deck(model, link)
     if lifter and [joint.name for joint in chain] == [LIFT]:
         return lifter
-    return arm_of(model, link)
+    return _arm(model, link)
 
 
 def gripper_of(model: Model, link: int | None) -> Gripper:

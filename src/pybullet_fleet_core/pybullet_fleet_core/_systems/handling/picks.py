@@ -1,7 +1,7 @@
 """Picking an item up: with a lifter's plate, with an arm, or straight onto a deck."""
 
 from ..._backends.scene import Scene
-from ..._state.handling import LEAVING, UNPLANNED, Pick
+from ..._state.handling import LEAVING, Pick
 from ..._state.state import State
 from ..._state.table import IDLE
 from ...errors import ErrorCode
@@ -127,7 +127,7 @@ class _Picking(Handler[Pick]):
 
     def _grasp(self, scene: Scene, action: Pick, arm: Arm, item: int) -> None:
         state, row = scene.state, action.row
-        if reaching.has_moved(state, action, item) or action.stage == UNPLANNED:
+        if reaching.has_moved(state, action, item):
             if action.reach:
                 self._require_near(state, action, item, action.reach)
             bulk = bulk_of(state, item)
