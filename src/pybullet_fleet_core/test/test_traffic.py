@@ -125,6 +125,22 @@ def test_a_robot_that_is_driven_off_by_hand_frees_its_nodes():
     all_succeed(sim, [go(other, at(12, 5)), driver.add_action(GoToAction("c"))])
 
 
+def test_a_robot_that_is_left_standing_on_a_lane_is_moved_aside():
+    sim, (driver, other) = fleet_on(WITH_BAY, "as")
+    other.set_velocity(angular=1.0)
+    run(sim, go(other, at(8, 2), at(8, 0.2)))
+    all_succeed(sim, send_to([driver], "c"))
+
+
+def test_a_robot_that_stands_on_anothers_reservation_joins_ahead_of_it():
+    sim, (follower, leader) = fleet_on(LaneGraph.grid(12, 1, 1.0), ["0_0", "4_0"], collision_response="stop")
+    leader.set_velocity(timeout=None)
+    trip = follower.add_action(GoToAction("9_0"))
+    sim.step(100)
+    assert follower.blocked_by == "r1"
+    all_succeed(sim, [trip, leader.add_action(GoToAction("11_0"))])
+
+
 CROWDS = {
     "two-way grid": lambda seed: (LaneGraph.grid(5, 5, 1.0), 11),
     "one-way grid": lambda seed: (LaneGraph.grid(6, 6, 1.0, one_way=True), 16),

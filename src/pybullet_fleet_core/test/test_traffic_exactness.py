@@ -97,7 +97,7 @@ def test_a_planner_can_give_a_route_in_pieces_and_survives_a_snapshot():
     sim.traffic.set_planner(stairs, state={"calls": 0})
     trips = send_to(robots, ["4_4"])
     sim.step(50)
-    with pytest.raises(SnapshotError, match="systems={'planner'"):
+    with pytest.raises(SnapshotError, match=r"systems=\{'planner'"):
         Simulation.from_snapshot(sim.snapshot())
     copies = [sim.fork(), Simulation.from_snapshot(sim.snapshot(), systems={"planner": stairs})]
     x, y = run(sim, *trips, watch=robots)[:, 0, :2].T

@@ -23,7 +23,7 @@ from .._systems.handling import holding, joints
 from .._systems.handling.bulk import pose_of
 from .._systems.handling.reaching import link_pose
 from .._systems.site import levels, slotcars
-from .._systems.traffic import reservations, trips
+from .._systems.traffic import joining, reservations, trips
 from ..errors import ErrorCode, UnsupportedError
 from ..geometry import Floats, quat_conjugate, quat_multiply, quat_rotate_vector
 from . import checks
@@ -109,7 +109,7 @@ def drive_at(state: State, rows: Ints, twists: object, timeout: float | None) ->
     for row in sorted(state.queues.keys() & rows.tolist()) if state.queues else ():
         actions.end_all(state, row, ActionStatus.CANCELED, ErrorCode.PREEMPTED, "A velocity command replaced it.")
     slotcars.override(state, rows)
-    reservations.leave(state, rows)
+    joining.cast_off(state, rows)
     table.control[rows] = FOLLOW_TWIST
     table.twist[rows] = values
     table.twist_deadline[rows] = min(state.tick + ticks, NEVER)

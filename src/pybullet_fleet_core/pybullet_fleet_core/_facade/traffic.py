@@ -14,7 +14,7 @@ from .._models.network import Network
 from .._state.state import State
 from .._state.table import SLOTCAR, Ints
 from .._state.traffic import network_of, pack_roadmap, packed_roadmaps
-from .._systems.traffic import deadlocks, gates, reservations
+from .._systems.traffic import deadlocks, gates, joining
 from .._systems.traffic.deadlocks import Deadlock
 from ..errors import FleetWarning, InvalidValueError, UnknownNameError, UnsupportedError
 from . import checks, commands, extensions, planner
@@ -84,11 +84,11 @@ class Traffic:
         roadmap = _roadmap(state, graph, checks.number("clearance", clearance, 0.01))
         network = network_of([*packed_roadmaps(state.traffic.network), pack_roadmap(roadmap)])
         nodes = self._nodes_of(network, rows)
-        reservations.leave(state, rows)
+        joining.leave(state, rows)
         commands.stop(state, rows)
         state.traffic.use(network)
         for row, node in zip(rows.tolist(), nodes, strict=True):
-            reservations.join(state, row, len(network.roadmaps) - 1, node)
+            joining.join(state, row, len(network.roadmaps) - 1, node)
 
     def _nodes_of(self, network: Network, rows: Ints) -> list[int]:
         """Where robots would join the last graph of `network`."""

@@ -106,10 +106,13 @@ class Network:
         self.clearway = self._clearways(2 * max(radii, default=0.0))
         """For each lane, whether a robot that enters it has to hold the next one too."""
         self._share_cabins()
+        special = zip(self.gated, self.clearway, self.rivals, strict=True)
+        self.plain = [not any(needs) for needs in special]
+        """For each lane, whether a robot needs nothing for it but its end node."""
 
     def _clearways(self, reach: float) -> list[bool]:
-        """A robot cannot back out of a one-way lane, so it must not wait on one where it bars more than its followers."""
-        barring = set()
+        """A robot cannot back out of a one-way lane, so on one it must not wait in the way of any but followers."""
+        barring: set[int] = set()
         for lane, rivals in enumerate(self.rivals):
             if nodes := {one for one, other in rivals if one == other} - barring:
                 barring |= nodes - self._ahead_of(self.head[lane], reach)

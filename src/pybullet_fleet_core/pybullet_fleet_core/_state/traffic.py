@@ -47,6 +47,8 @@ class Rider:
     mode: Mode = Mode.PARKED
     goal: int = -1
     top_speed: float = 0.0
+    braking: float = 0.0
+    """How far it goes in a step at that speed, and then to a stop."""
     line: tuple[float, ...] = ()
     """Its straight run: x and y of the start, the direction, and the odometer's reading there."""
     marks: list[float] = field(default_factory=list)
@@ -83,6 +85,8 @@ class TrafficState:
     riders: dict[int, Rider] = field(default_factory=dict)
     stirred: set[int] = field(default_factory=set)
     """The riders that need a look in the next step."""
+    adrift: set[int] = field(default_factory=set)
+    """The riders that something else moves or has moved. They hold no node, until they stand beside a free one."""
     doors: dict[str, set[int]] = field(default_factory=dict)
     """The riders that keep each door open. With none, it has yet to be closed."""
     lifts: dict[str, int] = field(default_factory=dict)

@@ -18,7 +18,13 @@ def check_traffic(state: State) -> Iterator[tuple[object, str]]:
     yield np.isfinite(network.points).all() and all(0 < each.clearance < HUGE for each in network.roadmaps), "lanes"
     yield (network.ends >= 0).all() and all(limit > 0 for limit in network.limit), "lanes"
     yield all(0 <= row < state.count and table.drive[row] != NO_DRIVE for row in riders), "riders"
-    named = [*traffic.stirred, *traffic.asking, *traffic.waiters, *itertools.chain(*traffic.doors.values())]
+    named = [
+        *traffic.stirred,
+        *traffic.asking,
+        *traffic.adrift,
+        *traffic.waiters,
+        *itertools.chain(*traffic.doors.values()),
+    ]
     named += [row for row in traffic.lifts.values() if row != -1]
     yield riders >= {*named, *np.flatnonzero((table.wake_at < NEVER) | (table.waiting != 0)).tolist()}, "riders"
     yield all(len(each.rows) > 1 and riders >= set(each.rows) for each in traffic.deadlocks), "deadlocks"
@@ -33,8 +39,9 @@ def check_traffic(state: State) -> Iterator[tuple[object, str]]:
         yield all(traffic.holders[node] == row for node in rider.route[rider.at : rider.end + 1]), "reservations"
         yield rider.sent - rider.at <= len(rider.marks) <= len(rider.lanes) - rider.at, "routes"
         yield len(rider.line) == 5 or not rider.marks, "routes"
-        yield all(abs(value) < HUGE for value in (*rider.line, *rider.marks)), "routes"
+        yield all(abs(value) < HUGE for value in (*rider.line, *rider.marks, rider.braking)), "routes"
         yield (rider.mode != Mode.GOING and rider.goal < 0) or 0 < rider.top_speed < HUGE, "routes"
+        yield row not in traffic.adrift or (rider.end < 0 and rider.mode == Mode.PARKED), "reservations"
         waiting = table.waiting[row]
         yield not waiting or (rider.waits_for >= 0 if waiting == FOR_ROBOT else rider.at < rider.end), "waits"
         yield rider.waits_for != row and all(debt.row in riders for debt in rider.debts), "waits"

@@ -14,7 +14,7 @@ from ..errors import ErrorCode, UnreachableGoalError
 from ..geometry import Floats
 from . import actions
 from .paths import corners
-from .traffic import reservations
+from .traffic import joining
 
 
 def _off_level(state: State, row: int, move: Move) -> str:
@@ -60,7 +60,7 @@ class _Moving(actions.Runner[Move]):
         if not (moves := [move for move in batch if move.status is ActionStatus.RUNNING]):
             return
         rows = np.array([move.row for move in moves])
-        reservations.leave(state, rows)
+        joining.cast_off(state, rows)
         legs = [_legs(state, move.row, move) for move in moves]
         state.waypoints.assign(rows, np.array([len(leg) for leg in legs]), np.concatenate(legs))
         table.control[rows] = FOLLOW_PATH
@@ -85,6 +85,8 @@ class _Moving(actions.Runner[Move]):
     def halt(self, state: State, action: Move) -> None:
         state.table.control[action.row] = IDLE
         state.table.blocked_ticks[action.row] = state.waypoints.count[action.row] = 0
+        if action.row in state.traffic.adrift:
+            state.traffic.stirred.add(action.row)
 
     def distance_left(self, state: State, action: Move) -> float:
         row, running = action.row, action.status is ActionStatus.RUNNING

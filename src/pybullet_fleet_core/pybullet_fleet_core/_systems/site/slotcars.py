@@ -13,7 +13,7 @@ from ..._state.state import State
 from ..._state.table import DIFFERENTIAL, DISABLED, FOLLOW_PATH, IDLE, NEVER, PLAIN, SLOTCAR, Ints
 from ...errors import ErrorCode
 from .. import actions
-from ..traffic import reservations
+from ..traffic import joining
 from . import gates
 
 _START_CHECK = 1.0
@@ -67,7 +67,7 @@ def request_path(state: State, row: int, task_id: str, path: Sequence[Waypoint])
     if not path or task_id == state.site.orders.get(row, Orders()).task_id:
         return False
     actions.end_all(state, row, ActionStatus.CANCELED, ErrorCode.PREEMPTED, "A path request replaced it.")
-    reservations.leave(state, np.array([row]))
+    joining.leave(state, np.array([row]))
     orders = orders_of(state, row)
     orders.task_id, orders.at_checkpoint = task_id, False
     orders.refused = math.dist(path[0][:2], state.table.position[row, :2]) > _START_CHECK
@@ -148,7 +148,7 @@ def _stands(state: State, row: int, below: float) -> bool:
 
 def take_back_if_idle(state: State, row: int) -> None:
     if state.table.control[row] == IDLE and row not in state.queues and _stands(state, row, 0.0):
-        reservations.leave(state, np.array([row]))
+        joining.leave(state, np.array([row]))
         _go_on(state, row)
 
 

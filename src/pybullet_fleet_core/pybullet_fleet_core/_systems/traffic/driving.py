@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from ..._backends.constants import REACHED
 from ..._backends.scene import Scene
 from ..._state.actions import GoTo
@@ -9,22 +11,12 @@ from ..._state.state import State
 from ..._state.table import DIFFERENTIAL, FOR_ROBOT, IDLE, NEVER
 from ..._state.traffic import Mode, Rider
 from .. import actions
-from . import gates, giving_way, runs, trips
+from . import gates, giving_way, joining, runs, trips
 from .reservations import blocker, distance_to, give_back, is_on_level, pass_nodes, set_route, stretch, wait_for
 from .runs import Orders
 
 _EARLY = 0.3
 """A moving robot reserves what it will need within this many metres now, which saves it a turn."""
-_PASSED = 1e-9
-
-
-def catch_up(state: State, row: int) -> None:
-    """Let go of the nodes that a robot has passed. The one that its drive heads for is reached when that says so."""
-    rider, odometer, passed = state.traffic.riders[row], state.table.odometer.item(row) + _PASSED, 0
-    while passed < rider.sent - rider.at - 1 and rider.marks[passed] <= odometer:
-        passed += 1
-    if passed:
-        pass_nodes(state.traffic, row, rider, passed)
 
 
 def advance(scene: Scene, row: int, rider: Rider, orders: Orders) -> bool:
@@ -36,7 +28,7 @@ def advance(scene: Scene, row: int, rider: Rider, orders: Orders) -> bool:
         return _follow_run(scene, row, rider, orders)
     state.table.waiting[row] = 0
     if rider.end < 0 and not _join(state, row, rider):
-        return True
+        return rider.waits_for >= 0
     if rider.at == len(rider.lanes) and not trips.route_on(state, row, rider):
         return False
     if rider.marks:
@@ -59,6 +51,8 @@ def _get_going(state: State, row: int, rider: Rider) -> bool:
     """Once a robot stands, find out where, and set it on its trip if it has one."""
     traffic, network = state.traffic, state.traffic.network
     if rider.mode == Mode.PARKED and rider.goal < 0:
+        if row in traffic.adrift:
+            joining.settle(state, row)
         return False
     if state.table.velocity[row].any():
         traffic.stirred.add(row)
@@ -82,7 +76,11 @@ def _get_going(state: State, row: int, rider: Rider) -> bool:
 
 
 def _join(state: State, row: int, rider: Rider) -> bool:
-    traffic, node = state.traffic, rider.route[0]
+    traffic, node = state.traffic, joining.way_in(state, row, rider)
+    if node < 0:
+        trips.strand(state, row)
+        return False
+    rider.route = [node]
     wait_for(state, row, rider, blocker(traffic, row, node, traffic.network.near[node]))
     if rider.waits_for >= 0:
         state.table.waiting[row] = FOR_ROBOT
@@ -120,9 +118,8 @@ def _ride(scene: Scene, row: int, rider: Rider) -> bool:
         rider.sent += 1
         pass_nodes(state.traffic, row, rider, 1)
         if not is_on_level(state, row, rider.route[rider.at]):
-            trips.strand(
-                state, row, f"The lift {state.traffic.network.lift[lane]!r} left without {state.names[row]!r}."
-            )
+            # The lift has left without it.
+            trips.displaced(state, np.array([row]))
     return False
 
 
@@ -135,17 +132,21 @@ def _final_yaw(state: State, row: int, rider: Rider) -> float:
 
 def _follow_run(scene: Scene, row: int, rider: Rider, orders: Orders) -> bool:
     state = scene.state
-    traffic, table, network, marks = state.traffic, state.table, state.traffic.network, rider.marks
-    odometer, ahead = table.odometer.item(row), rider.sent - rider.at
+    traffic, table, marks, lanes = state.traffic, state.table, rider.marks, rider.lanes
+    network, holders = traffic.network, traffic.holders
     at, top, waiting = rider.at, rider.top_speed, 0
     sent = before = rider.sent
-    braking = top * (top / (2 * table.limits.item(row, 1)) + state.settings.timestep)
-    horizon = odometer + braking + (_EARLY if ahead else 0.0)
-    while sent - at < len(marks) and (sent == at or marks[sent - at - 1] <= horizon):
-        if sent == rider.end and not _reserve(state, row, rider):
-            waiting = FOR_ROBOT
-            break
-        if network.gated[rider.lanes[sent]] and (waiting := gates.ask(scene, row, rider.lanes[sent])):
+    last, horizon = at + len(marks), table.odometer.item(row) + rider.braking + (_EARLY if sent > at else 0.0)
+    while sent < last and (sent == at or marks[sent - at - 1] <= horizon):
+        lane = lanes[sent]
+        if sent == rider.end:
+            # Nearly all turns of a large fleet come this way.
+            if network.plain[lane] and holders[node := network.head[lane]] < 0 and rider.since < 0 and not rider.debts:
+                holders[node], rider.end = row, sent + 1
+            elif not _reserve(state, row, rider):
+                waiting = FOR_ROBOT
+                break
+        if network.gated[lane] and (waiting := gates.ask(scene, row, lane)):
             traffic.stirred.add(row)
             break
         sent += 1
@@ -155,14 +156,16 @@ def _follow_run(scene: Scene, row: int, rider: Rider, orders: Orders) -> bool:
         table.waiting[row], table.wake_at[row] = waiting, NEVER
         _turn_meanwhile(state, row, rider, orders)
         return waiting == FOR_ROBOT
-    wake_at = marks[0] if sent > at + 1 else NEVER
-    if not waiting and sent - at < len(marks):
-        wake_at = min(wake_at, marks[sent - at - 1] - braking)
+    wake_at, stop = marks[0] if sent > at + 1 else NEVER, marks[sent - at - 1]
+    if not waiting and sent < last and stop - rider.braking < wake_at:
+        wake_at = stop - rider.braking
     table.wake_at[row] = wake_at
     if network.limited:
-        top = min(top, *map(network.limit.__getitem__, rider.lanes[at:sent]))
+        top = min(top, *map(network.limit.__getitem__, lanes[at:sent]))
     if sent > before or (network.limited and top != table.speed_cap.item(row)):
-        orders[row] = *runs.waypoint(rider), top, network.gear[rider.lanes[at]], _final_yaw(state, row, rider)
+        x, y, dx, dy, start = rider.line
+        yaw = _final_yaw(state, row, rider) if sent == len(lanes) else math.nan
+        orders[row] = x + dx * (stop - start), y + dy * (stop - start), top, network.gear[lanes[at]], yaw
     return waiting == FOR_ROBOT
 
 

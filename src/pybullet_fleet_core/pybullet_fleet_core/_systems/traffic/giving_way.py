@@ -149,6 +149,8 @@ def resolve(state: State, row: int) -> None:
     """Do what can be done about the robot that `row` waits for, or else report a deadlock."""
     traffic, rider = state.traffic, state.traffic.riders[row]
     other, stands = rider.waits_for, rider.sent == rider.at
+    if not stands and traffic.riders[other].mode != Mode.PARKED:
+        return
     if stands and _is_needless(traffic, rider):
         rider.detour = False
         trips.park(state, row, rider)

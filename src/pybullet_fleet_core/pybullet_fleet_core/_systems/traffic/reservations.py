@@ -82,6 +82,24 @@ def pass_nodes(traffic: TrafficState, row: int, rider: Rider, count: int) -> Non
     _let_go(traffic, row, rider, rider.route[at : at + count], rider.lanes[at : at + count])
 
 
+def catch_up(state: State, rows: Ints) -> None:
+    """Let go of the nodes that robots have passed. The one that a drive heads for is reached when that says so."""
+    traffic = state.traffic
+    riders, holders, waiters = traffic.riders, traffic.holders, traffic.waiters
+    gated = bool(traffic.doors or traffic.lifts)
+    for row, odometer in zip(rows.tolist(), state.table.odometer[rows].tolist(), strict=True):
+        rider = riders[row]
+        while (at := rider.at) + 1 < rider.sent and rider.marks[0] <= odometer:
+            if gated or rider.end > rider.sent:
+                pass_nodes(traffic, row, rider, 1)
+                continue
+            # The same, for a straight run, in which no node comes twice.
+            holders[rider.route[at]], rider.at = -1, at + 1
+            del rider.marks[0]
+            if row in waiters:
+                traffic.stirred |= waiters[row]
+
+
 def give_back(traffic: TrafficState, row: int, rider: Rider, end: int) -> None:
     """Free the nodes after `end`, which the drive has not been sent to."""
     before, rider.end = rider.end, end
@@ -117,19 +135,6 @@ def is_on_level(state: State, row: int, node: int) -> bool:
     return abs(state.traffic.network.z[node] - state.table.position.item(row, 2)) <= SAME_LEVEL
 
 
-def nearest_node(state: State, row: int, graph: int) -> int:
-    return state.traffic.network.nearest(graph, state.table.position[row])
-
-
-def join(state: State, row: int, graph: int, node: int) -> Rider:
-    """Put a robot on a graph. It holds `node` at once if it is beside it, and else drives there on its first trip."""
-    traffic, network = state.traffic, state.traffic.network
-    rider = traffic.riders[row] = Rider(graph, [node])
-    if distance_to(state, row, node) <= network.roadmaps[graph].clearance and traffic.holders[node] < 0:
-        traffic.holders[node], rider.end = row, 0
-    return rider
-
-
 def cut_short(state: State, row: int) -> None:
     """Have a rider brake, if it is under way. It keeps its nodes until it stands."""
     traffic, table, rider = state.traffic, state.table, state.traffic.riders[row]
@@ -139,23 +144,4 @@ def cut_short(state: State, row: int) -> None:
         table.control[row], table.wake_at[row] = IDLE, NEVER
         table.blocked_ticks[row] = table.waiting[row] = state.waypoints.count[row] = 0
         traffic.stirred.add(row)
-        traffic.asking.discard(row)
-
-
-def leave(state: State, rows: Ints) -> None:
-    """Take robots off their graphs, since something else is to move them. None may be on a trip."""
-    traffic = state.traffic
-    for row in sorted(traffic.riders.keys() & rows.tolist()) if traffic.riders else ():
-        rider = traffic.riders[row]
-        cut_short(state, row)
-        set_route(state, row, rider, [])
-        give_back(traffic, row, rider, -1)
-        np.subtract.at(traffic.load, np.array(rider.lanes, dtype=np.int64), 1)
-        for waiter in sorted(traffic.waiters.get(row, ())):
-            wait_for(state, waiter, traffic.riders[waiter], -1)
-        del traffic.riders[row]
-        for other in traffic.riders.values():
-            if other.debts:
-                other.debts = [debt for debt in other.debts if debt.row != row]
-        traffic.stirred.discard(row)
         traffic.asking.discard(row)

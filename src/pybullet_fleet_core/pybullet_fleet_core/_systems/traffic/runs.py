@@ -45,13 +45,6 @@ def start_run(state: State, row: int, rider: Rider) -> None:
     rider.marks = [odometer + max((xs[node] - x) * dx + (ys[node] - y) * dy, 0.0) for node in route[at + 1 : last + 1]]
 
 
-def waypoint(rider: Rider) -> tuple[float, float]:
-    """Where the run passes the node `sent`."""
-    x, y, dx, dy, odometer = rider.line
-    along = rider.marks[rider.sent - rider.at - 1] - odometer
-    return x + dx * along, y + dy * along
-
-
 def facing(state: State, row: int, rider: Rider) -> float:
     """The heading with which a differential robot sets off on its run."""
     heading, gear = math.atan2(rider.line[3], rider.line[2]), state.traffic.network.gear[rider.lanes[rider.at]]
@@ -61,7 +54,7 @@ def facing(state: State, row: int, rider: Rider) -> float:
 
 def hand_over(state: State, orders: Orders) -> None:
     table, rows = state.table, np.array(list(orders))
-    values = np.array(list(orders.values()))
+    values = np.fromiter(itertools.chain(*orders.values()), np.float64).reshape(len(rows), -1)
     speed, gear, yaw = values[:, 2:].T
     state.waypoints.assign(
         rows, np.ones(len(rows), dtype=np.int64), np.column_stack([values[:, :2], table.position[rows, 2]])

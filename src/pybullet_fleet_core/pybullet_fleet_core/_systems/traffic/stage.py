@@ -26,19 +26,21 @@ def update(scene: Scene) -> None:
         _review(state)
     orders: runs.Orders = {}
     held = []
-    due = np.flatnonzero(state.table.odometer >= state.table.wake_at).tolist()
-    for row in due:
-        driving.catch_up(state, row)
-    if turns := traffic.stirred.union(due):
-        traffic.stirred = set()
-        # Who has waited longest chooses first, and the -1 of one that does not wait wraps round to the end.
-        for _, row in sorted([(riders[row].since % (state.tick + 2), row) for row in turns]):
-            if row in riders and driving.advance(scene, row, riders[row], orders):
-                held.append(row)
+    due = (state.table.odometer >= state.table.wake_at).nonzero()[0]
+    reservations.catch_up(state, due)
+    # Who has waited longest chooses first.
+    waiting = sorted([(riders[row].since, row) for row in traffic.stirred if riders[row].since >= 0])
+    turns = dict.fromkeys([*(row for _, row in waiting), *sorted(traffic.stirred), *due.tolist()])
+    traffic.stirred = set()
+    for row in turns:
+        if driving.advance(scene, row, riders[row], orders):
+            held.append(row)
     for row in held:
         if riders[row].waits_for >= 0:
             giving_way.resolve(state, row)
-    if orders := {row: order for row, order in orders.items() if row in riders and riders[row].mode == Mode.GOING}:
+            if riders[row].mode != Mode.GOING:
+                orders.pop(row, None)
+    if orders:
         runs.hand_over(state, orders)
     if traffic.doors or traffic.lifts:
         gates.close_behind(scene)
@@ -67,6 +69,7 @@ def _review(state: State) -> None:
                 put(
                     other.route[other.at : other.end + 1], _OUT_OF_ORDER if broken else waited * state.settings.timestep
                 )
+    traffic.stirred |= traffic.adrift
     if tolls or traffic.tolls:
         traffic.set_tolls(tolls)
     for row in pondering:

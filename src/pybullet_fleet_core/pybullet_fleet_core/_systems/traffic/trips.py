@@ -10,8 +10,9 @@ from ..._state.table import IDLE, NEVER, Ints
 from ..._state.traffic import Mode, Rider
 from ...errors import ErrorCode, FleetError, UnknownNameError, UnreachableGoalError
 from .. import actions
-from . import reservations
-from .reservations import distance_to, last_held, nearest_node, set_route, wait_for
+from . import joining, reservations
+from .joining import nearest_node
+from .reservations import distance_to, last_held, set_route, wait_for
 
 
 def _graphs_with(state: State, row: int, place: str) -> list[int]:
@@ -41,11 +42,10 @@ def _rider_for(state: State, row: int, place: str) -> Rider:
 
 
 def set_limits(state: State, row: int, rider: Rider, speed: float | None = None, timeout: float | None = None) -> None:
-    top = state.table.limits.item(row, 0)
-    rider.top_speed, state.table.patience[row] = (
-        min(speed or top, top),
-        state.ticks(timeout or state.settings.blocked_timeout),
-    )
+    top, accel, _, _ = state.table.limits[row].tolist()
+    top = min(speed or top, top)
+    rider.top_speed, rider.braking = top, top * (top / (2 * accel) + state.settings.timestep)
+    state.table.patience[row] = state.ticks(timeout or state.settings.blocked_timeout)
 
 
 @actions.runs(GoTo)
@@ -84,13 +84,10 @@ class _Going(actions.Runner[GoTo]):
 
 def set_out(state: State, row: int, rider: Rider) -> bool:
     """Begin the trip of a robot that stands. Returns whether it is still on it."""
-    if rider.end < 0 or not (rider.lanes or reservations.is_on_level(state, row, rider.route[0])):
-        # It has braked to somewhere else, or somebody has sent the lift that it stood in to another floor.
-        if (node := nearest_node(state, row, rider.graph)) < 0:
-            strand(state, row, f"Its lane graph has no lanes on the level of {state.names[row]!r}.")
-            return False
-        reservations.give_back(state.traffic, row, rider, -1)
-        rider.route = [node]
+    if rider.end == 0 and not reservations.is_on_level(state, row, rider.route[0]):
+        # Somebody has sent the lift that it stood in to another floor.
+        joining.cast_off(state, np.array([row]))
+    state.traffic.adrift.discard(row)
     rider.mode = Mode.GOING
     return not rider.lanes or plan(state, row, rider)
 
@@ -140,23 +137,20 @@ def park(state: State, row: int, rider: Rider) -> None:
     state.traffic.asking.discard(row)
 
 
-def strand(state: State, row: int, message: str) -> None:
-    """Take a robot off its graph, and fail its trip."""
+def strand(state: State, row: int) -> None:
+    """Fail the trip of a robot that is not where its graph is."""
     if state.traffic.riders[row].goal >= 0:
+        message = f"{state.names[row]!r} is on a level where its lane graph has no lanes."
         actions.fail(state, state.queues[row][0], ErrorCode.UNREACHABLE, message)
-    reservations.leave(state, np.array([row]))
+    joining.cast_off(state, np.array([row]))
 
 
 def displaced(state: State, rows: Ints) -> None:
-    """Put riders that have been teleported on their graph again. Their trips go on from there."""
+    """Have riders that were teleported join their graph again. Their trips go on from there."""
     riders = state.traffic.riders
-    before = {row: riders[row] for row in sorted(riders.keys() & rows.tolist())} if riders else {}
-    reservations.leave(state, rows)
-    for row, old in before.items():
-        if (node := nearest_node(state, row, old.graph)) >= 0:
-            rider = reservations.join(state, row, old.graph, node)
-            rider.goal, rider.top_speed, rider.started, rider.rank = old.goal, old.top_speed, old.started, old.started
-            state.traffic.stirred.add(row)
-        elif old.goal >= 0:
-            message = f"Its lane graph has no lanes on the level of {state.names[row]!r}."
-            actions.fail(state, state.queues[row][0], ErrorCode.UNREACHABLE, message)
+    joining.cast_off(state, rows)
+    for row in sorted(riders.keys() & rows.tolist()) if riders else ():
+        joining.settle(state, row)
+        state.traffic.stirred.add(row)
+        if riders[row].goal >= 0 and nearest_node(state, row, riders[row].graph) < 0:
+            strand(state, row)
