@@ -14,24 +14,57 @@ Box swept_box(const Box& rest, const KitBounds& bounds, const Body& body) {
     const double radius = norm_xy(max(box.high - body.pivot, body.pivot - box.low));
     const double swing = std::min(std::abs(body.turn), 2.0) * radius;
     box = grown(box, {swing, swing, 0});
+    if (upright(body) && !body.flexes()) {
+      const double circle = bounds.reach + norm_xy(body.position - body.pivot);
+      const Box all_round = around(body.pivot, {circle, circle, INF});
+      box = {max(box.low, all_round.low), min(box.high, all_round.high)};
+    }
   }
   return swept(swept(box, body.shift), body.stretch);
 }
 
-Piece piece_of(const Parts& parts, int64_t index) {
+// Measured from the lowest that the body gets, or it could descend through a floor.
+double ground_of(const World& world, const Body& body, const Mat& rotation, const Box& rest) {
+  double low = rest.low.z;
+  if (body.dragged()) {
+    const Mat after = matrix_of_rotvec(body.drag.spin) * rotation;
+    low = std::min(low, rest_box(bounds_of(world, body.row), body.position + body.drag.slide, after).low.z);
+  }
+  const double step = std::min(world.step_height[body.row], (rest.high.z - rest.low.z) / 2);
+  return low + std::min(body.shift.z, 0.0) + step + TOLERANCE;
+}
+
+// In place, since a piece is large.
+Piece& add_piece(std::vector<Piece>& pieces, const Parts& parts, int64_t index) {
   const PartShape shape = parts.shape[index];
   const PartFrame& frame = parts.frame[index];
-  Piece piece;
-  piece.shape.kind = shape.kind;
-  piece.shape.half = frame.half;
-  piece.shape.centre = frame.centre;
-  piece.shape.rotation = matrix(frame.rotation);
+  Piece& piece = pieces.emplace_back(shape.kind, frame.half, frame.centre, shape.mask);
   if (shape.kind == HULL) {
     piece.shape.vertices = parts.vertices.range(shape.first, shape.count);
     piece.shape.count = shape.count;
   }
-  piece.mask = shape.mask;
   return piece;
+}
+
+// Call visit(index, box) for each static part that overlaps `reach` and rises above `ground`, until it returns true.
+template <class Visit>
+bool any_static(const World& world, const Box& reach, double ground, const Visit& visit) {
+  if (world.static_owner.size == 0) return false;
+  const int64_t leaves = world.tree.size / 2;
+  for (int64_t node = 1; node > 0;) {
+    const Box& box = world.tree[node];
+    if ((box.high.z > ground) & overlap(box, reach)) {
+      if (node < leaves) {
+        node *= 2;
+        continue;
+      }
+      if (visit(node - leaves, box)) return true;
+    }
+    // On to the next sibling, of this node or of the nearest ancestor that has one.
+    while (node & 1) node /= 2;
+    if (node > 0) ++node;
+  }
+  return false;
 }
 
 // How far a part's surface moves for each radian that it turns about the vertical through its centre. Knowing that a
@@ -49,6 +82,15 @@ Box swept_box(const KitBounds& bounds, const Body& body) {
   return swept_box(rest_box(bounds, body.position, matrix(body.orientation)), bounds, body);
 }
 
+double ground_of(const World& world, const Body& body) {
+  const Mat rotation = matrix(body.orientation);
+  return ground_of(world, body, rotation, rest_box(bounds_of(world, body.row), body.position, rotation));
+}
+
+bool near_statics(const World& world, const Box& reach, double ground) {
+  return any_static(world, reach, ground, [](int64_t, const Box&) { return true; });
+}
+
 void Collider::place(const Body& body, Cut& out) const {
   const KitBounds& bounds = bounds_of(world_, body.row);
   out.rotation = matrix(body.orientation);
@@ -56,14 +98,7 @@ void Collider::place(const Body& body, Cut& out) const {
   out.swept = swept_box(out.rest, bounds, body);
   out.flat = world_.collision_mode[body.row] == FLAT;
   out.robot = world_.drive[body.row] != NO_DRIVE;
-  // Measured from the lowest that the body gets, or it could descend through a floor.
-  const double step = std::min(world_.step_height[body.row], (out.rest.high.z - out.rest.low.z) / 2);
-  double low = out.rest.low.z;
-  if (body.dragged()) {
-    const Mat after = matrix_of_rotvec(body.drag.spin) * out.rotation;
-    low = std::min(low, rest_box(bounds, body.position + body.drag.slide, after).low.z);
-  }
-  out.ground = low + std::min(body.shift.z, 0.0) + step + TOLERANCE;
+  out.ground = ground_of(world_, body, out.rotation, out.rest);
 }
 
 void Collider::cut(const Body& body, Cut& out) const {
@@ -71,13 +106,15 @@ void Collider::cut(const Body& body, Cut& out) const {
   const PartFrame* frames = world_.parts.frame.range(range.first, range.count);
   const Mat& rotation = out.rotation;
   const Mat spun = matrix_of_rotvec(body.drag.spin);
+  const bool flexes = body.flexes();
   out.pieces.clear();
   for (int64_t index = 0; index < range.count; ++index) {
-    Piece& piece = out.pieces.emplace_back(piece_of(world_.parts, range.first + index));
+    Piece& piece = add_piece(out.pieces, world_.parts, range.first + index);
     Convex& shape = piece.shape;
     const Vec offset = rotation * shape.centre;
     shape.centre = body.position + offset;
-    shape.rotation = rotation * shape.rotation;
+    const Quat own = frames[index].rotation;
+    shape.rotation = is_zero(vector_of(own)) ? rotation : rotation * matrix(own);
     shape.stretch = body.stretch;
     piece.owner = body.row;
     piece.shift = body.shift;
@@ -87,7 +124,7 @@ void Collider::cut(const Body& body, Cut& out) const {
       piece.slide = rotation * frames[index].slide;
       piece.spin = rotation * frames[index].spin;
     }
-    if (body.flexes()) {
+    if (flexes) {
       piece.slide = piece.slide + body.drag.slide + (spun * offset - offset);
       piece.spin = piece.spin + body.drag.spin;
       piece.flex = norm(piece.slide) + (shape.kind == SPHERE ? 0 : norm(piece.spin) * norm(shape.half));
@@ -98,7 +135,8 @@ void Collider::cut(const Body& body, Cut& out) const {
     }
     const Box rest = around(shape.centre, extent(shape.rotation, shape.half));
     const double wide = piece.swing + piece.flex;
-    piece.top = rest.high.z + std::max(piece.slide.z, 0.0) + norm_xy(piece.spin) * norm(shape.half);
+    piece.top = rest.high.z;
+    if (flexes) piece.top += std::max(piece.slide.z, 0.0) + norm_xy(piece.spin) * norm(shape.half);
     piece.box = swept(swept(grown(rest, {wide, wide, piece.flex}), body.shift), body.stretch);
     if (out.flat) {
       piece.box.low.z = out.swept.low.z;
@@ -113,12 +151,16 @@ bool Collider::hulls_miss(const Body& a, const Body& b) const {
   if ((parts(a) == 1 && parts(b) == 1) || a.flexes() || b.flexes()) return false;
   const auto hull = [this](const Body& body, const Cut& placed) {
     const KitBounds& bounds = bounds_of(world_, body.row);
-    Piece piece;
-    piece.shape = {BOX, bounds.half, (placed.rest.low + placed.rest.high) * 0.5, placed.rotation, body.stretch};
+    Piece piece(BOX, bounds.half, (placed.rest.low + placed.rest.high) * 0.5, 0);
+    piece.shape.rotation = placed.rotation;
+    piece.shape.stretch = body.stretch;
     piece.shift = body.shift;
     piece.pivot = body.pivot;
     piece.turn = body.turn;
-    piece.swing = std::abs(body.turn) * (norm_xy(body.position - body.pivot) + norm(bounds.centre) + norm(bounds.half));
+    if (body.turn != 0) {
+      const double radius = upright(body) ? bounds.reach : norm(bounds.centre) + norm(bounds.half);
+      piece.swing = std::abs(body.turn) * (norm_xy(body.position - body.pivot) + radius);
+    }
     return piece;
   };
   return touch_time(hull(a, a_), hull(b, b_), a_.flat || b_.flat, world_.gap()) == INF;
@@ -143,40 +185,30 @@ bool Collider::load(const Body& a, const Body& b) {
 bool Collider::load_statics(const Body& a) {
   if (world_.static_owner.size == 0) return false;
   place(a, a_);
-  const Box reach = grown(a_.swept, world_.gap());
-  const int64_t leaves = world_.tree.size / 2;
   b_.pieces.clear();
   b_.flat = false;
-  for (int64_t node = 1; node > 0;) {
-    const Box& box = world_.tree[node];
-    if (box.high.z > a_.ground && overlap(box, reach)) {
-      if (node < leaves) {
-        node *= 2;
-        continue;
-      }
-      Piece& piece = b_.pieces.emplace_back(piece_of(world_.statics, node - leaves));
-      piece.box = box;
-      const int64_t owner = world_.static_owner[node - leaves];
-      if (owner < 0 || owner >= world_.rows) throw std::out_of_range("a static part has no owner");
-      piece.owner = static_cast<int>(owner);
-    }
-    // On to the next sibling, of this node or of the nearest ancestor that has one.
-    while (node & 1) node /= 2;
-    if (node > 0) ++node;
-  }
+  any_static(world_, grown(a_.swept, world_.gap()), a_.ground, [this](int64_t index, const Box& box) {
+    Piece& piece = add_piece(b_.pieces, world_.statics, index);
+    piece.shape.rotation = matrix(world_.statics.frame[index].rotation);
+    piece.box = box;
+    const int64_t owner = world_.static_owner[index];
+    if (owner < 0 || owner >= world_.rows) throw std::out_of_range("a static part has no owner");
+    piece.owner = static_cast<int>(owner);
+    return false;
+  });
   if (b_.pieces.empty()) return false;
   cut(a, a_);
   return true;
 }
 
-double Collider::touch_of(const Piece& other, Wanted wanted, double until) const {
+double Collider::touch_of(const Piece& other, Wanted wanted) const {
   const Box reach = grown(other.box, world_.gap());
   const bool flat = a_.flat || b_.flat;
   double first = INF;
   if (!overlap(a_.swept, reach)) return first;
   for (const Piece& piece : a_.pieces) {
     if (!(piece.mask & other.mask) || !overlap(piece.box, reach)) continue;
-    double time = touch_time(piece, other, flat, world_.margin, std::min(until, first));
+    double time = touch_time(piece, other, flat, world_.margin, std::min(1.0, first));
     if (time == 0 && wanted == Wanted::DEEPENING) time = deepening_time(piece, other, flat);
     first = std::min(first, time);
     if (first == 0 || (wanted == Wanted::ANY && first < INF)) break;
@@ -184,24 +216,51 @@ double Collider::touch_of(const Piece& other, Wanted wanted, double until) const
   return first;
 }
 
-// Each piece is swept only up to the best hit so far, and not at all if the body's front cannot reach it by then.
-Hit Collider::first_hit() {
-  const Vec shift = a_.pieces.front().shift - b_.pieces.front().shift;
-  const bool flat = a_.flat || b_.flat;
-  const Vec along = Vec{shift.x, shift.y, flat ? 0 : shift.z};
-  const double length = norm(along);
-  double front = -INF;
-  for (const Piece& piece : a_.pieces) {
-    if (length > 0 && b_.pieces.size() > 1) front = std::max(front, piece.reach_along(along * (1 / length)));
-  }
-  Hit first;
+// The pairs of pieces that may meet, each with the earliest time at which it can.
+void Collider::list_candidates() {
+  const double gap = world_.gap();
+  candidates_.clear();
   for (const Piece& other : b_.pieces) {
-    if (front > -INF && first.time < INF &&
-        -other.reach_along(along * (-1 / length)) - front - world_.gap() > first.time * length) {
-      continue;
+    const Box reach = grown(other.box, gap);
+    if (!overlap(a_.swept, reach)) continue;
+    for (const Piece& piece : a_.pieces) {
+      if ((piece.mask & other.mask) && overlap(piece.box, reach)) candidates_.push_back({&piece, &other, 0});
     }
-    const double time = touch_of(other, Wanted::FIRST, std::min(first.time, 1.0));
-    if (time < first.time) first = {time, other.owner};
+  }
+  Vec shift = a_.pieces.front().shift - b_.pieces.front().shift;
+  if (a_.flat || b_.flat) shift.z = 0;
+  if (candidates_.size() < 2 || !(norm_xy(shift) > 0)) return;
+
+  const double length = norm(shift);
+  const Vec along = shift * (1 / length), across = Vec{-shift.y, shift.x, 0} * (1 / norm_xy(shift));
+  spans_.clear();
+  for (const Piece& piece : a_.pieces) spans_.push_back({piece.span(along), piece.span(across)});
+  const Piece* last = nullptr;
+  Span ahead{}, aside{};
+  for (Candidate& candidate : candidates_) {
+    if (candidate.other != last) {
+      last = candidate.other;
+      ahead = last->span(along);
+      aside = last->span(across);
+    }
+    const auto& [own_ahead, own_aside] = spans_[candidate.piece - a_.pieces.data()];
+    const bool passes = std::max(aside.low - own_aside.high, own_aside.low - aside.high) > gap;
+    candidate.earliest = passes ? INF : (ahead.low - own_ahead.high - gap) / length;
+  }
+}
+
+// The likeliest pair goes first. Each other is swept only up to the best hit so far, if it can meet by then.
+Hit Collider::first_hit() {
+  list_candidates();
+  if (candidates_.empty()) return {};
+  const auto sooner = [](const Candidate& a, const Candidate& b) { return a.earliest < b.earliest; };
+  std::swap(candidates_.front(), *std::min_element(candidates_.begin(), candidates_.end(), sooner));
+  Hit first;
+  for (const auto& [piece, other, earliest] : candidates_) {
+    const double until = std::min(first.time, 1.0);
+    if (earliest > until) continue;
+    const double time = touch_time(*piece, *other, a_.flat || b_.flat, world_.margin, until);
+    if (time < first.time) first = {time, other->owner};
     if (first.time == 0) break;
   }
   return first;

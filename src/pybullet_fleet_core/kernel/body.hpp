@@ -33,6 +33,8 @@ inline Body standing(const World& world, int row) {
   return body;
 }
 
+inline bool upright(const Body& body) { return body.orientation.x == 0 && body.orientation.y == 0; }
+
 inline const KitBounds& bounds_of(const World& world, int row) { return world.kit_bounds[world.kit[row]]; }
 
 // The farthest that a spin about a kit's origin moves any point of it. Each part takes the chord and turns on its own.
@@ -42,6 +44,12 @@ inline double spun_by(Vec spin, const KitBounds& bounds) {
 
 // The box around all that a body sweeps, if its parts are within `bounds`.
 Box swept_box(const KitBounds& bounds, const Body& body);
+
+// What reaches no higher than this is floor to a body.
+double ground_of(const World& world, const Body& body);
+
+// Whether the box of any static part that rises above `ground` overlaps `reach`.
+bool near_statics(const World& world, const Box& reach, double ground);
 
 struct Hit {
   double time = INF;
@@ -66,8 +74,13 @@ class Collider {
     std::vector<Piece> pieces;
     Mat rotation;
     Box rest, swept;
-    double ground;  // What reaches no higher than this is floor.
+    double ground;
     bool flat, robot;
+  };
+
+  struct Candidate {
+    const Piece *piece, *other;
+    double earliest;
   };
 
   void place(const Body& body, Cut& out) const;  // All but the pieces, which most tests never need.
@@ -77,13 +90,16 @@ class Collider {
   bool load_statics(const Body& a);
   enum class Wanted { ANY, FIRST, DEEPENING };
 
-  double touch_of(const Piece& other, Wanted wanted, double until = 1) const;
+  double touch_of(const Piece& other, Wanted wanted) const;
+  void list_candidates();
   Hit first_hit();
   void excuse_what_is_left_behind(Vec shift);
 
   const World& world_;
   Cut a_, b_;
   std::vector<double> times_;
+  std::vector<Candidate> candidates_;
+  std::vector<std::pair<Span, Span>> spans_;
 };
 
 }  // namespace fleet

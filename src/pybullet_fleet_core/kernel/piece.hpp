@@ -5,8 +5,14 @@
 
 namespace fleet {
 
+struct Span {
+  double low, high;
+};
+
 // Time runs from 0 to 1 over the sweep.
 struct Piece {
+  Piece(int64_t kind, Vec half, Vec centre, int64_t bits) : shape{kind, half, centre, {}, {}}, mask(bits) {}
+
   Convex shape;  // At time 0.
   Vec shift;     // Of the body, which also turns by `turn` about the vertical through `pivot`.
   Vec pivot;
@@ -15,14 +21,16 @@ struct Piece {
   double swing = 0, flex = 0;  // The farthest that the turn, and the joints, move the surface.
   Box box;                     // Around all that it sweeps.
   double top = 0;              // The highest that it gets, should it be floor to something.
-  int64_t mask = 0;
+  int64_t mask;
   int owner = -1;
 
   Convex at(double time) const;
 
-  // The farthest that it gets along a unit vector, the body's shift aside.
-  double reach_along(Vec direction) const {
-    return dot(shape.support(direction), direction) + shape.rounding() + swing + flex;
+  // What it covers along a unit vector or more, the body's shift aside.
+  Span span(Vec axis) const {
+    const double middle = dot(shape.centre, axis), stretch = dot(shape.stretch, axis);
+    const double half = dot(abs(unrotated(shape.rotation, axis)), shape.half) + swing + flex;
+    return {middle - half + std::min(stretch, 0.0), middle + half + std::max(stretch, 0.0)};
   }
 };
 

@@ -29,29 +29,50 @@ void Stepper::record(const World& world, const Body& body) {
   boxes_[body.row] = grown(swept_box(bounds_of(world, body.row), body), world.gap() / 2);
 }
 
-void Stepper::survey(const World& world) {
-  if (bodies_.size() != static_cast<size_t>(world.rows)) {
-    plans_.resize(world.rows);
-    bodies_.resize(world.rows);
-    boxes_.resize(world.rows);
+void Stepper::resize(const World& world) {
+  size_t known = bodies_.size();
+  if (known > static_cast<size_t>(world.rows)) {
+    known = 0;
     touching_.clear();
-    for (int row = 0; row < world.rows; ++row) bodies_[row].row = row;
-    std::fill_n(world.awake, world.rows, 1);
+    settled_.rows.clear();
   }
+  plans_.resize(world.rows);
+  bodies_.resize(world.rows);
+  boxes_.resize(world.rows);
+  settled_.present.resize(world.rows);
+  settled_.boxes = boxes_.data();
+  std::fill(world.awake + known, world.awake + world.rows, 1);
+}
+
+void Stepper::survey(const World& world) {
+  if (bodies_.size() != static_cast<size_t>(world.rows)) resize(world);
   std::fill_n(world.signals, world.rows, 0);
-  solid_.clear();
-  active_.clear();
+  // Settling costs about as much for each row as leaving it loose for a step, so it waits until that has paid for it.
+  const bool settle = missed_ > settled_.rows.size();
+  if (settle) {
+    settled_.rows.clear();
+    ++settled_.version;
+    missed_ = 0;
+  }
+  loose_.clear();
   unstowed_.clear();
+  active_.clear();
   for (int row = 0; row < world.rows; ++row) {
     const bool solid = world.kit[row] >= 0;
-    if (solid) solid_.push_back(row);
-    if (solid && world.load[row] != STOWED) unstowed_.push_back(row);
-    if (world.control[row] != IDLE || !is_zero(world.velocity[row]) || world.yaw_rate[row] != 0 ||
-        world.blocker[row] >= 0 || world.flexing[row]) {
+    const bool active = world.control[row] != IDLE || !is_zero(world.velocity[row]) || world.yaw_rate[row] != 0 ||
+                        world.blocker[row] >= 0 || world.flexing[row];
+    if (active) {
       active_.push_back(row);
     } else if (solid && world.awake[row]) {
       record(world, standing(world, row));
     }
+    const bool rests = solid && !active && !world.awake[row] && world.carrier[row] < 0 && world.load[row] == UNLADEN;
+    if (rests && settle) settled_.rows.push_back(row);
+    settled_.present[row] = rests && (settle || settled_.present[row]);
+    if (!solid || settled_.present[row]) continue;
+    missed_ += rests;
+    loose_.push_back(row);
+    if (world.load[row] != STOWED) unstowed_.push_back(row);
   }
 }
 
@@ -80,7 +101,7 @@ int Stepper::move(World& world) {
 
   if (world.stop && !active_.empty()) {
     for_active([&](int row) { plans_[row] = plan(row); });
-    stop_.protect(world, unstowed_, active_, plans_.data());
+    stop_.protect(world, unstowed_, settled_, active_, plans_.data());
     for_active([&](int row) { apply(row, plans_[row]); });
   } else {
     for_active([&](int row) {
@@ -106,7 +127,7 @@ void Stepper::collide_with_statics(const World& world) {
 }
 
 void Stepper::collide_bodies(const World& world) {
-  const std::vector<Pair>& pairs = grid_.pairs(solid_, boxes_.data(), world.awake);
+  const std::vector<Pair>& pairs = broad_phase_.pairs(loose_, boxes_.data(), world.awake, settled_);
   find_all(world, pairs, touching_, [&](Collider& collider, Pair pair, std::vector<int64_t>& found) {
     if (exempt(world, pair.low, pair.high)) return;
     if (collider.touch(bodies_[pair.low], bodies_[pair.high])) found.push_back(key_of(pair.low, pair.high));
@@ -117,7 +138,7 @@ const std::vector<int64_t>& Stepper::collide(const World& world) {
   const auto stale = [&](int64_t key) { return world.awake[key >> 32] || world.awake[key & 0xFFFFFFFF]; };
   touching_.erase(std::remove_if(touching_.begin(), touching_.end(), stale), touching_.end());
   awake_.clear();
-  for (const int row : solid_) {
+  for (const int row : loose_) {
     if (world.awake[row]) awake_.push_back(row);
   }
   if (!awake_.empty()) {

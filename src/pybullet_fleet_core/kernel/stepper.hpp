@@ -18,6 +18,7 @@ class Stepper {
   const std::vector<int64_t>& collide(const World& world);
 
  private:
+  void resize(const World& world);
   void survey(const World& world);
   void record(const World& world, const Body& body);
   void collide_with_statics(const World& world);
@@ -25,12 +26,14 @@ class Stepper {
 
   ProtectiveStop stop_;
   StopZones zones_;
-  Grid grid_;
+  BroadPhase broad_phase_;
   Cargo cargo_;
-  std::vector<int> solid_;   // The rows that have a kit.
-  std::vector<int> unstowed_;
-  std::vector<int> active_;  // The rows whose drive or joints have something to do.
-  std::vector<int> awake_;   // The solid rows whose contacts have to be found anew.
+  Settled settled_;
+  size_t missed_ = 0;          // How often a row that rests was left loose, since rows were last settled.
+  std::vector<int> loose_;     // The rows that have a kit and are not settled.
+  std::vector<int> unstowed_;  // Those of them that the protective stop sees on their own.
+  std::vector<int> active_;    // The rows whose drive or joints have something to do.
+  std::vector<int> awake_;     // The loose rows whose contacts have to be found anew.
   std::vector<Plan> plans_;
   std::vector<Body> bodies_;
   std::vector<Box> boxes_;

@@ -1,6 +1,7 @@
 #include "stop.hpp"
 
 #include <array>
+#include <numeric>
 
 #include "parallel.hpp"
 #include "roles.hpp"
@@ -16,6 +17,22 @@ double room(const World& world, int row) {
 
 // Wide enough for either to turn round and leave.
 double standoff(const World& world, int a, int b) { return STANDOFF + std::max(room(world, a), room(world, b)); }
+
+Corridor corridor_of(const World& world, const Body& body, double aside) {
+  const KitBounds& bounds = laden_bounds(world, body.row);
+  const double reach = upright(body) ? bounds.reach : norm(bounds.centre) + norm(bounds.half);
+  const double length = norm_xy(body.shift);
+  return {body.position, length > 0 ? Vec{body.shift.x, body.shift.y, 0} * (1 / length) : Vec{}, length,
+          reach + bounds.flex + world.gap() / 2 + aside};
+}
+
+// Whether static scenery may matter to a body that stays in `box`. It is asked once, to save each sweep a search.
+bool among_statics(const World& world, const Body& body, const Box& box) {
+  if (body.shift.z != 0 || world.velocity[body.row].z != 0) return true;
+  double ground = INF;
+  with_cargo(world, body, [&](const Body& part) { ground = std::min(ground, ground_of(world, part)); });
+  return near_statics(world, grown(box, world.gap()), ground);
+}
 
 Hit first_obstacle(const World& world, Collider& collider, const Body& body, int other) {
   Hit first;
@@ -71,20 +88,9 @@ void ProtectiveStop::Limit::lower_to(double distance, int row) {
   if (distance < free || (distance == free && row < blocker)) *this = {distance, row};
 }
 
-bool ProtectiveStop::Corridor::passes_by(const Corridor& other) const {
-  const double near = cross(direction, other.start - start).z;
-  const double far = near + cross(direction, other.direction).z * other.length;
-  return std::max(std::min(near, far), -std::max(near, far)) > radius + other.radius;
-}
-
 void ProtectiveStop::mark_out(const World& world, const Body& body, double aside) {
-  const KitBounds& bounds = laden_bounds(world, body.row);
-  const bool upright = body.orientation.x == 0 && body.orientation.y == 0;
-  const double reach = upright ? bounds.reach : norm(bounds.centre) + norm(bounds.half);
-  const double around = world.gap() / 2 + aside, length = norm_xy(body.shift);
-  boxes_[body.row] = grown(swept_box(bounds, body), around);
-  corridors_[body.row] = {body.position, length > 0 ? body.shift * (1 / length) : Vec{}, length,
-                          reach + bounds.flex + around};
+  boxes_[body.row] = grown(swept_box(laden_bounds(world, body.row), body), world.gap() / 2 + aside);
+  corridors_[body.row] = corridor_of(world, body, aside);
 }
 
 void ProtectiveStop::look_ahead(const World& world, int row, const Plan& plan) {
@@ -118,6 +124,8 @@ void ProtectiveStop::look_ahead(const World& world, int row, const Plan& plan) {
   mark_out(world, body, aside + norm(intent.curve - intent.direction * norm(intent.curve)));
   any_bending_ |= body.bending;
   active_[row] = body.moves();
+  if (!active_[row] || world.role[row] != PLAIN || world.static_owner.size == 0) return;
+  if (!straight || among_statics(world, body, boxes_[row])) unsorted_.push_back({row, -1});
 }
 
 // When `body` would run into an obstacle as it stands, or into what that is about to cover: the turn that it is in,
@@ -146,31 +154,51 @@ Hit ProtectiveStop::anticipate(const World& world, Collider& collider, const Bod
   return first;
 }
 
-void ProtectiveStop::brake_for_obstacles(const World& world) {
-  const auto hits = ask_all(world, queries_, [&](Collider& collider, Query query) {
-    const Intent& intent = intents_[query.row];
-    Body driving = standing(world, query.row), curving = driving, turning = driving;
-    driving.shift = intent.direction * intent.lane;
-    curving.shift = intent.curve;
-    turning.turn = intent.look_turn;
-    const auto first = [&](const Body& body) { return anticipate(world, collider, body, query.other); };
-    return std::array{first(driving), first(curving), first(turning)};
-  });
-  std::vector<std::pair<int, double>> ends;
-  for (size_t index = 0; index < queries_.size(); ++index) {
-    const int row = queries_[index].row;
-    const auto [drive, curve, turn] = hits[index];
-    Intent& intent = intents_[row];
-    if (drive.time < INF) {
-      intent.shift.lower_to(drive.time * intent.lane - standoff(world, row, drive.owner), drive.owner);
-      ends.emplace_back(row, drive.time * intent.lane + LANE_OVERRUN);
+void ProtectiveStop::brake_for(const World& world, Collider& collider, const Query& query) {
+  const int row = query.row;
+  Intent& intent = intents_[row];
+  const auto first = [&](Vec shift, double turn) {
+    Body body = standing(world, row);
+    body.shift = shift;
+    body.turn = turn;
+    return anticipate(world, collider, body, query.other);
+  };
+  const bool hidden = query.clear > intent.obstacle &&
+                      query.clear - standoff(world, row, query.other) > std::max(intent.shift.free, REACHED);
+  if (intent.lane > 0 && query.clear <= intent.lane && !hidden) {
+    if (const Hit hit = first(intent.direction * intent.lane, 0); hit.time < INF) {
+      intent.shift.lower_to(hit.time * intent.lane - standoff(world, row, hit.owner), hit.owner);
+      intent.obstacle = std::min(intent.obstacle, hit.time * intent.lane + LANE_OVERRUN);
     }
-    if (curve.time < INF) {
-      intent.shift.lower_to(curve.time * norm(intent.curve) - standoff(world, row, curve.owner), curve.owner);
-    }
-    if (turn.time < INF) intent.turn.lower_to(turn.time * std::abs(intent.look_turn) - ANGULAR_STANDOFF, turn.owner);
   }
-  for (const auto& [row, end] : ends) intents_[row].lane = std::min(intents_[row].lane, end);
+  if (!is_zero(intent.curve)) {
+    if (const Hit hit = first(intent.curve, 0); hit.time < INF) {
+      intent.shift.lower_to(hit.time * norm(intent.curve) - standoff(world, row, hit.owner), hit.owner);
+    }
+  }
+  if (intent.look_turn != 0) {
+    if (const Hit hit = first({}, intent.look_turn); hit.time < INF) {
+      intent.turn.lower_to(hit.time * std::abs(intent.look_turn) - ANGULAR_STANDOFF, hit.owner);
+    }
+  }
+}
+
+// Each robot takes what is nearest first, since that hides most of what lies behind it.
+void ProtectiveStop::brake_for_obstacles(const World& world, const std::vector<int>& active) {
+  parallel_for(active.size(), GRAIN, world.threads, [&](size_t begin, size_t end, size_t) {
+    Collider collider(world);
+    for (size_t index = begin; index < end; ++index) {
+      const int row = active[index];
+      const auto first = queries_.begin() + first_query_[row], last = queries_.begin() + first_query_[row + 1];
+      if (first == last) continue;
+      std::sort(first, last, [](const Query& a, const Query& b) {
+        return std::pair(a.clear, a.other) < std::pair(b.clear, b.other);
+      });
+      for (auto query = first; query != last; ++query) brake_for(world, collider, *query);
+      intents_[row].lane = std::min(intents_[row].lane, intents_[row].obstacle);
+    }
+  });
+  for (const int row : active) corridors_[row].length = std::min(corridors_[row].length, intents_[row].lane);
 }
 
 double ProtectiveStop::distance_to(const World& world, Collider& collider, int row, int other, double length) const {
@@ -184,6 +212,9 @@ std::vector<ProtectiveStop::Crossing> ProtectiveStop::find_crossings(const World
   std::vector<Crossing> crossings = ask_all(world, rivals_, [&](Collider& collider, Pair pair) {
     Crossing crossing{{pair.low, pair.high}, {INF, INF}};
     const double low_lane = intents_[pair.low].lane, high_lane = intents_[pair.high].lane;
+    const Corridor &low = corridors_[pair.low], &high = corridors_[pair.high];
+    if (low.ends_short_of(high) || high.ends_short_of(low)) return crossing;
+    if (low.passes_by(high) || high.passes_by(low)) return crossing;
     if (low_lane > 0 && high_lane > 0) crossing.entry[0] = distance_to(world, collider, pair.low, pair.high, high_lane);
     if (crossing.entry[0] < INF) crossing.entry[1] = distance_to(world, collider, pair.high, pair.low, low_lane);
     return crossing;
@@ -237,6 +268,8 @@ void ProtectiveStop::give_way(const World& world) {
 // Where two plans are unsafe only together, a body that bends is named, and otherwise the higher row.
 std::vector<ProtectiveStop::Query> ProtectiveStop::unsafe_plans(const World& world, const Plan* plans) const {
   const auto hits = ask_all(world, queries_, [&](Collider& collider, Query query) {
+    const double stride = norm_xy(plans[query.row].shift);
+    if (query.other >= 0 && corridors_[query.row].keeps_from(corridors_[query.other], stride)) return Hit{};
     return first_obstacle(world, collider, planned(world, query.row, plans[query.row]), query.other);
   });
   std::vector<Query> unsafe;
@@ -247,6 +280,8 @@ std::vector<ProtectiveStop::Query> ProtectiveStop::unsafe_plans(const World& wor
     stands[queries_[index].row] = 1;
   }
   const auto meetings = ask_all(world, rivals_, [&](Collider& collider, Pair pair) {
+    const double strides = norm_xy(plans[pair.low].shift) + norm_xy(plans[pair.high].shift);
+    if (corridors_[pair.low].keeps_from(corridors_[pair.high], strides)) return Query{-1, -1};
     const Body a = planned(world, pair.low, plans[pair.low]), b = planned(world, pair.high, plans[pair.high]);
     const bool going = !stands[a.row] && !stands[b.row] && a.moves() && b.moves();
     const double time = going ? first_touch(world, collider, a, b, true) : INF;
@@ -261,12 +296,12 @@ std::vector<ProtectiveStop::Query> ProtectiveStop::unsafe_plans(const World& wor
 
 void ProtectiveStop::hold_back(const World& world, Plan* plans) {
   // Joints give way first, so that a robot whose arm is held can still drive.
-  for (const auto [row, blocker] : any_bending_ ? unsafe_plans(world, plans) : std::vector<Query>{}) {
+  for (const auto [row, blocker, clear] : any_bending_ ? unsafe_plans(world, plans) : std::vector<Query>{}) {
     if (!(laden_bounds(world, row).flex > 0) || world.drained(row)) continue;
     world.signals[row] |= HELD;
     world.blocker[row] = blocker;
   }
-  for (const auto [row, blocker] : unsafe_plans(world, plans)) {
+  for (const auto [row, blocker, clear] : unsafe_plans(world, plans)) {
     const Limits& limits = world.limits[row];
     const double slack = world.timestep * (1 + 1e-9);
     const bool hard = norm(world.velocity[row]) > limits.accel * slack ||
@@ -277,33 +312,45 @@ void ProtectiveStop::hold_back(const World& world, Plan* plans) {
   }
 }
 
-void ProtectiveStop::protect(const World& world, const std::vector<int>& solid, const std::vector<int>& active,
-                             Plan* plans) {
-  boxes_.resize(world.rows);
-  corridors_.resize(world.rows);
-  intents_.resize(world.rows);
-  active_.assign(world.rows, 0);
-  queries_.clear();
+void ProtectiveStop::list_queries(const World& world, const std::vector<Pair>& pairs, const Settled& settled) {
   rivals_.clear();
-  any_bending_ = false;
-  for (const int row : active) {
-    if (world.kit[row] >= 0 && world.load[row] != STOWED) look_ahead(world, row, plans[row]);
-    if (active_[row] && world.static_owner.size > 0 && world.role[row] == PLAIN) queries_.push_back({row, -1});
-  }
-  for (const int row : solid) {
-    if (!active_[row]) mark_out(world, standing(world, row), 0);
-  }
-  for (const auto [low, high] : grid_.pairs(solid, boxes_.data(), active_.data())) {
+  for (const auto [low, high] : pairs) {
+    for (const int row : {low, high}) {
+      if (settled.present[row]) corridors_[row] = corridor_of(world, standing(world, row), 0);
+    }
     // The box around a long, slanting lane is mostly empty.
     if (corridors_[low].passes_by(corridors_[high]) || corridors_[high].passes_by(corridors_[low])) continue;
     const bool low_heeds = active_[low] && heeds(world, low, high);
     const bool high_heeds = active_[high] && heeds(world, high, low);
     if (low_heeds && high_heeds) rivals_.push_back({low, high});
-    if (low_heeds) queries_.push_back({low, high});
-    if (high_heeds) queries_.push_back({high, low});
+    // NaN, which only corrupt arrays give, could not be sorted.
+    if (low_heeds) unsorted_.push_back({low, high, std::max(0.0, corridors_[low].clear_run(corridors_[high]))});
+    if (high_heeds) unsorted_.push_back({high, low, std::max(0.0, corridors_[high].clear_run(corridors_[low]))});
   }
+  first_query_.assign(world.rows + 2, 0);
+  for (const Query& query : unsorted_) ++first_query_[query.row + 2];
+  std::partial_sum(first_query_.begin(), first_query_.end(), first_query_.begin());
+  queries_.resize(unsorted_.size());
+  for (const Query& query : unsorted_) queries_[first_query_[query.row + 1]++] = query;
+}
 
-  brake_for_obstacles(world);
+void ProtectiveStop::protect(const World& world, const std::vector<int>& loose, const Settled& settled,
+                             const std::vector<int>& active, Plan* plans) {
+  boxes_.resize(world.rows);
+  corridors_.resize(world.rows);
+  intents_.resize(world.rows);
+  active_.assign(world.rows, 0);
+  unsorted_.clear();
+  any_bending_ = false;
+  for (const int row : active) {
+    if (world.kit[row] >= 0 && world.load[row] != STOWED) look_ahead(world, row, plans[row]);
+  }
+  for (const int row : loose) {
+    if (!active_[row]) mark_out(world, standing(world, row), 0);
+  }
+  list_queries(world, broad_phase_.pairs(loose, boxes_.data(), active_.data(), settled), settled);
+
+  brake_for_obstacles(world, active);
   give_way(world);
   for (const int row : active) {
     const Intent& intent = intents_[row];
