@@ -77,6 +77,21 @@ def test_a_collision_is_the_last_thing_said_also_beside_json(fleetsim, tmp_path)
     assert "pillar" in last
 
 
+def test_the_summary_counts_the_models_that_were_not_found(fleetsim, tmp_path):
+    include = "<include><uri>model://no_such_chair</uri><name>chair</name><static>true</static></include>"
+    (tmp_path / "w.world").write_text(f"<sdf version='1.7'><world name='w'>{include}</world></sdf>")
+    (tmp_path / "s.yaml").write_text(SMALL.format(name="depot").replace("world: {", "world: {file: w.world, "))
+    status, out, err = fleetsim("run", "s.yaml", "--duration", 1)
+    assert (status, err.count("fleetsim: warning: ")) == (0, 1)
+    assert "Missing models  1" in out
+    assert "no_such_chair" in out.splitlines()[-1]
+    (tmp_path / "models/no_such_chair").mkdir(parents=True)
+    (tmp_path / "models/no_such_chair/model.sdf").write_text(
+        "<sdf version='1.7'><model name='c'><link name='l'/></model></sdf>"
+    )
+    assert "Missing models  0" in fleetsim("run", "s.yaml", "--duration", 1, "--resource-path", "models")[1]
+
+
 def test_a_name_is_neither_markup_nor_a_command_to_the_terminal(fleetsim, tmp_path):
     name = r'"[/red]:smile:\e[2J"'
     (tmp_path / "s.yaml").write_text(SMALL.format(name=name))

@@ -148,6 +148,7 @@ def test_the_editor_that_saved_the_file_does_not_matter(read, encoding, newline)
         ("name: a\nat: !include b.yaml", 2, "the tag '!include' is not supported"),
         ("name: !!python/object/apply:print [a]", 1, "is not supported"),
         ("robots: !!int many", 1, "does not fit its tag"),
+        ("```yaml\nname: a\n```", 1, "Markdown fence"),
         ("name: *a", 1, "no anchor '&a'"),
         ("x-a: &a [*a]", 1, "no anchor '&a' is complete"),
         ("<<: 5", 1, "merges a mapping"),

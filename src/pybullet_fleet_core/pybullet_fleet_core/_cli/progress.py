@@ -4,7 +4,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from time import perf_counter
 
@@ -23,8 +23,9 @@ def run_to_end(scenario: Scenario, backend: str, threads: int) -> Results:
     sim = scenario.build(backend=backend, threads=threads)
     run = Run.of(sim)
     assert run is not None
-    wall = 0.0
-    with _stop_request() as stop, _bar() as bar:
+    wall, bar = 0.0, _bar()
+    # rich 13 prints an empty line on leaving even a bar that is disabled.
+    with _stop_request() as stop, nullcontext() if bar.disable else bar:
         task = bar.add_task(printable(scenario.name)[:30], total=scenario.duration, reached="")
         while not (run.done or stop.is_set()):
             began = now = perf_counter()

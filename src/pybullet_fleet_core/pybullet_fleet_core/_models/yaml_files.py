@@ -113,6 +113,8 @@ def _syntax_fault(error: "yaml.MarkedYAMLError", text: str) -> str:
     hint = ""
     if "mapping values are not allowed" in str(error.problem):
         hint = " Check the indentation and the colons of this line and the one before, and quote text that has ': '."
+    elif "cannot start any token" in str(error.problem):
+        hint = " Text that starts with `, @ or % goes in quotes, and a Markdown fence is no part of the file."
     elif "escape" in str(error.problem) or "hexdecimal" in str(error.problem):
         hint = " Text with a backslash goes in single quotes."
     return f"{line}: this is not valid YAML: {error.problem}{context}.{hint}"

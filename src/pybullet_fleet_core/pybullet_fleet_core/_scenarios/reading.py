@@ -64,7 +64,8 @@ def _hint(fault: Fault) -> str:
         return " A colon needs a space after it."
     if isinstance(fault.value, str) and ":" in fault.value and "object" in fault.types:
         return " A colon needs a space after it."
-    if fault.kind != "value" or not isinstance(fault.value, str) or not {"number", "integer"} & set(fault.types):
+    numeric = {"number", "integer"} & {*fault.types, *(_TYPES.get(type(name)) for name in fault.names)}
+    if fault.kind != "value" or not isinstance(fault.value, str) or not numeric:
         return ""
     if not isinstance(as_number(fault.value), str):
         return " Write it without quotes."
