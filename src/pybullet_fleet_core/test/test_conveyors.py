@@ -1,7 +1,9 @@
 """Conveyors carry items, queue them and hand them over."""
 
+import cProfile
 import itertools
 import math
+import pstats
 import runpy
 from pathlib import Path
 
@@ -69,6 +71,16 @@ def test_items_queue_with_a_gap_and_close_up_when_one_is_taken(response):
     assert [item.pose.position[0] for item in belt.items] == pytest.approx(queue[:2])
     assert is_at(items[2], 0, 5, 0)
     assert sim.collision_count == 0
+
+
+def test_moving_items_cost_no_python():
+    def calls_in_a_step(count):
+        sim, profile = Simulation(), cProfile.Profile()
+        feed(sim, sim.site.add_conveyor("belt", (0, 0, 0.5), (50, 0, 0.5)), totes(sim, count), 300)
+        profile.runcall(sim.step)
+        return pstats.Stats(profile).total_calls
+
+    assert calls_in_a_step(20) == calls_in_a_step(1)
 
 
 def test_a_stopped_belt_holds_its_items_until_it_runs_again(backend):

@@ -107,6 +107,16 @@ def test_any_link_that_joints_move_can_be_the_hand():
     assert is_at(tote, 1, 0, 1.5 - 0.21, within=1e-4)
 
 
+def test_an_arm_of_pybullet_picks_and_places_without_touching_the_item():
+    pytest.importorskip("pybullet_data")
+    sim = Simulation(collision_response="report")
+    (arm,) = sim.spawn("kuka_iiwa", [at(0)])
+    box = sim.add_object("box", at(0.55, 0, 0.05), size=0.1, collision_mode="3d")
+    do(sim, arm, PickAction(box, link="lbr_iiwa_link_7"), DropAction(at=(goal := at(0.3, 0.5, 0.05, yaw=-0.4))))
+    assert is_at(box, *goal.position)
+    assert (box.pose.yaw, sim.collision_count) == (pytest.approx(-0.4, abs=1e-6), 0)
+
+
 def test_a_deck_stacks_items_and_gives_them_back_from_the_top(backend):
     sim, robot, first = scene("deck", backend)
     second, third = sim.add_objects("tote", [at(0, 0.8), at(0, -0.8)])
@@ -289,13 +299,16 @@ def test_cargo_goes_with_its_link_when_the_robot_or_its_joints_are_set():
 
 def test_an_item_that_a_workcell_takes_from_a_hand_no_longer_follows_that_link():
     sim, robot, item = scene("arm")
+    ingestor = sim.site.add_ingestor("bin", at(0, 3))
     do(sim, robot, PickAction(item))
-    ingestor = sim.site.add_ingestor("bin", at(0.8))
     assert ingestor.request("1", [robot])
     assert failure(sim, robot, PickAction(item)) == "TAKEN"
-    item.set_pose(at(4))
-    assert sim.site.add_dispenser("source", at(4)).name in sim
-    assert_continues_from_every_tick(sim, 3)
+    # It goes back to where it lay, and from there onto the robot's top.
+    sim.step(51)
+    assert sim.site.add_dispenser("source", item.pose).request("2", [robot])
+    pose = item.pose
+    do(sim, robot, JointAction({"waist": 1}))
+    assert (robot.cargo, item.pose) == ([item], pose)
 
 
 def test_a_lifter_sets_a_rack_down_in_a_lift_and_takes_it_out_on_another_floor():

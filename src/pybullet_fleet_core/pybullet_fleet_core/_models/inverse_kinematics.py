@@ -1,5 +1,6 @@
 """Inverse kinematics by damped least squares, within the joint limits, from many fixed starts at once."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,6 +60,10 @@ class Chain:
         self._crosses = [np.cross(np.eye(3), joint.axis) for joint in self.joints]
         pose = model.links[link].pose
         self._rest = np.array(pose.position), quat_to_matrix(pose.orientation)
+        points = [*(joint.origin for joint in self.joints), pose.position]
+        slides = sum(max(-joint.lower, joint.upper) for joint in self.joints if joint.kind == "prismatic")
+        self.length: float = sum(map(math.dist, points, points[1:])) + slides
+        """The link is never farther than this from the first joint's origin."""
 
     def _linearise(self, values: Floats, goal: Goal) -> tuple[Floats, Floats]:
         """For each row of joint values, the error (n, 6) and its Jacobian (n, 6, columns)."""
@@ -115,6 +120,9 @@ class Chain:
 
     def solve(self, model: Model, start: list[float], goal: Goal) -> list[float] | None:
         """The positions of all the model's joints in the solution that is nearest to `start`, or None."""
+        reach = self.length + math.hypot(*goal.point) + POSITION_TOLERANCE
+        if goal.position is not None and math.dist(goal.position, self.joints[0].origin) > reach:
+            return None
         here = np.clip(np.array(start)[self.columns], *self._limits)
         found = self._descend(here[None], goal)
         if not len(found) or np.abs(found - here).max() > _NEARBY:

@@ -58,7 +58,7 @@ class Arm:
     overhang: float
     """How far its hand may then reach below the link's origin."""
     span: float
-    """The link is never farther than this from the robot's origin."""
+    """The link is never farther than this from the robot's origin, seen from above."""
 
 
 Gripper: TypeAlias = Deck | Lifter | Arm
@@ -117,9 +117,7 @@ def _arm(model: Model, link: int) -> Arm:
     else:
         corners = np.abs(_boxes(model, _below(model, link), pose)).reshape(-1, 2, 3).max(axis=1)
         overhang = np.linalg.norm(corners, axis=1).max(initial=0.0)
-    points = [(0.0, 0.0, 0.0), *(joint.origin for joint in chain.joints), pose.position]
-    slides = sum(max(-joint.lower, joint.upper) for joint in chain.joints if joint.kind == "prismatic")
-    return Arm(link, chain, aims, float(overhang), sum(map(math.dist, points, points[1:])) + slides)
+    return Arm(link, chain, aims, float(overhang), math.hypot(*chain.joints[0].origin[:2]) + chain.length)
 
 
 def _find(model: Model, link: int | None) -> Gripper:

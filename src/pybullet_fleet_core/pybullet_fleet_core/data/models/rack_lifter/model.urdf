@@ -23,18 +23,18 @@
 
   <link name="plate">
     <inertial>
-      <origin xyz="0 0 0.02"/>
+      <origin xyz="0 0 -0.01"/>
       <mass value="10"/>
-      <inertia ixx="0.197" iyy="0.197" izz="0.392" ixy="0" ixz="0" iyz="0"/>
+      <inertia ixx="0.204" iyy="0.204" izz="0.392" ixy="0" ixz="0" iyz="0"/>
     </inertial>
     <visual>
-      <origin xyz="0 0 0.02"/>
-      <geometry><cylinder radius="0.28" length="0.04"/></geometry>
+      <origin xyz="0 0 -0.01"/>
+      <geometry><cylinder radius="0.28" length="0.1"/></geometry>
       <material name="plate"/>
     </visual>
     <collision>
-      <origin xyz="0 0 0.02"/>
-      <geometry><cylinder radius="0.28" length="0.04"/></geometry>
+      <origin xyz="0 0 -0.01"/>
+      <geometry><cylinder radius="0.28" length="0.1"/></geometry>
     </collision>
   </link>
   <joint name="lift" type="prismatic">
