@@ -12,13 +12,13 @@ from .plots import round_step
 from .results import Incident, LevelMap
 from .words import counted, figure, point, span
 
-_WIDTH, _TALLEST, _MARGIN = 1040, 820, 40
+_WIDTH, _MARGIN = 1040, 40
 _HEAT = ("#fee3a2", "#fdb863", "#f57c35", "#d7301f", "#7f0000")
 _HEAT_SIZES = (0.5, 0.62, 0.75, 0.88, 1.0)
 _HEAT_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0)
 """Of the longest wait, up to which each colour reaches. A few queues dwarf the rest, so the steps are ratios."""
 _KIND_COLORS = {"station": "#0b5cad", "charger": "#00875f", "rack": "#c3cad4", "place": "#64748b"}
-_OTHER_COLORS = ("#8e4fb0", "#0e9bb5", "#334155", "#c2559b")
+_OTHER_COLORS = ("#8e4fb0", "#0e9bb5", "#c2559b", "#334155")
 _UNLABELLED = ("rack", "charger")
 _MOST_LABELS, _LONGEST_LABEL, _RANKED = 30, 22, 5
 
@@ -34,7 +34,8 @@ class _View:
         corners = np.vstack([lanes.reshape(-1, 2), np.array(others, float).reshape(-1, 2)])
         low, high = corners.min(axis=0), corners.max(axis=0)
         width, depth = np.maximum(high - low, 4.0).tolist()
-        self.scale: float = min((_WIDTH - 4 * _MARGIN) / width, (_TALLEST - 2 * _MARGIN) / depth, 60.0)
+        tallest = 820 if len(lanes) > 300 else 520
+        self.scale: float = min((_WIDTH - 4 * _MARGIN) / width, (tallest - 2 * _MARGIN) / depth, 60.0)
         self.height: float = depth * self.scale + 2 * _MARGIN
         self._middle: list[float] = ((low + high) / 2).tolist()
         lengths = np.hypot(*(lanes[:, 2:] - lanes[:, :2]).T)

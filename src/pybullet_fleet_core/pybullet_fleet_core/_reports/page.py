@@ -10,7 +10,7 @@ from . import plots, summary
 from .floor_map import floor_maps
 from .markup import Markup, element, legend, table
 from .results import STATES, Incident, Results, Sample
-from .words import counted, figure, point, span
+from .words import counted, figure, length, point, span
 
 _BLUE = "#2f7ec7"
 _STATE_COLORS = dict(zip(STATES, (_BLUE, "#e8702a", "#1a9e77", "#9b6fc4", "#cbd2db"), strict=True))
@@ -33,7 +33,9 @@ def as_html(results: Results) -> str:
         *(element("p", alarm, class_="alarm") for alarm in summary.alarms(results)),
         _headlines(results),
         element("div", *_order_plots(results), *_robot_plots(results), class_="plots"),
-        _card("Where robots wait", "All robots' waits for one another, a door or a lift.", *maps) if maps else "",
+        _card("Where robots wait", "All robots' waits for one another, a door, a lift or a conveyor.", *maps)
+        if maps
+        else "",
         _incidents("Collisions", results.collisions, results.first_collisions),
         _incidents("Deadlocks", results.deadlocks, results.first_deadlocks),
         _failures(results),
@@ -62,7 +64,7 @@ def _headlines(results: Results) -> Markup:
         if latency
         else ("Median latency", "none", "no order is done"),
         ("Waiting", f"{waiting:.1%}", "of the robots' time"),
-        ("Collisions", f"{results.collisions:,}", f"in {figure(results.distance_m / 1000)} km driven"),
+        ("Collisions", f"{results.collisions:,}", f"in {length(results.distance_m)} driven"),
         ("Deadlocks", f"{results.deadlocks:,}", ""),
     ]
     bad = {"Collisions": results.collisions, "Deadlocks": results.deadlocks}

@@ -76,7 +76,7 @@ def durations(title: str, edges: Sequence[float], counts: Sequence[int], color: 
     if used > _MOST_BARS or not np.allclose(np.diff(borders), borders[1] - borders[0]):
         step = round_step(borders[-1] / _MOST_BARS)
         even = np.arange(math.ceil(borders[-1] / step) + 1.0) * step
-        borders, heights = even, np.diff(np.interp(even, borders, np.r_[0, np.cumsum(heights)]))
+        borders, heights = even, np.diff(np.interp(even, borders, np.r_[0, np.cumsum(heights)]).round())
     return _bars(title, unit, borders, heights, color)
 
 

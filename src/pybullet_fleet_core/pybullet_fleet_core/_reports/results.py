@@ -39,7 +39,7 @@ class Times:
 
     driving: float = 0.0
     waiting: float = 0.0
-    """For another robot, a door or a lift."""
+    """For another robot, a door, a lift or a conveyor."""
     working: float = 0.0
     """Picking, dropping, or being served at a station."""
     charging: float = 0.0

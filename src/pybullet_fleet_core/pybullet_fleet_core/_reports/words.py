@@ -24,6 +24,10 @@ def span(seconds: float) -> str:
     return f"{figure(seconds / 60)} min" if seconds < 3600 else f"{figure(seconds / 3600)} h"
 
 
+def length(metres: float) -> str:
+    return f"{metres:,.0f} m" if metres < 1000 else f"{figure(metres / 1000)} km"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
