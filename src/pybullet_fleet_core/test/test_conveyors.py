@@ -350,3 +350,31 @@ def test_a_snapshot_whose_conveyors_or_actions_make_no_sense_is_refused(damage):
     damage(state, state.handling.belts[state.rows["first"]])
     with pytest.raises(SnapshotError, match="inconsistent"):
         sim.fork()
+
+
+@pytest.mark.parametrize("seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(6, 60))])
+def test_items_of_any_size_never_touch_on_belts_of_any_speed_that_stop_and_start(seed):
+    random, belts, end, heading = np.random.default_rng(seed), [], np.array([0, 0, 1.0]), 0.0
+    sim = Simulation(timestep=random.choice([0.05, 0.1, 0.25]), collision_response=("report", "stop")[seed % 2])
+    for index in range(4):
+        start = end - random.uniform(1.2, 3) * np.array([math.cos(heading), math.sin(heading), 0])
+        speed, feeds = random.choice([0.3, 0.5, 1.5]), belts[-1] if belts else None
+        belts.append(sim.site.add_conveyor(f"belt{index}", start, end, speed=speed, feeds=feeds))
+        end, heading = start, random.choice([0, math.pi / 2])
+    sizes = random.uniform(0.1, 0.5, (20, 3))
+    items = [sim.add_object("box", at(x, 20), size=size, collision_mode="3d") for x, size in enumerate(sizes)]
+    left, out = list(items), []
+
+    def take():
+        if belts[0].ready:
+            out.append(belts[0].ready)
+            out[-1].remove()
+
+    for _ in range(40):
+        left = feed(sim, belts[-1], left, random.integers(1, 30), take if random.random() < 0.5 else lambda: None)
+        belts[random.integers(4)].stopped = bool(random.random() < 0.3)
+    for belt in belts:
+        belt.stopped = False
+    while len(out) < len(items) and sim.time < 600:
+        left = feed(sim, belts[-1], left, 10, take)
+    assert (out, sim.collision_count) == (items, 0)
