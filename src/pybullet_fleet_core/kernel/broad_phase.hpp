@@ -21,9 +21,29 @@ class BroadPhase {
                                  const Settled& settled);
 
  private:
-  void keep_up(const Settled& settled, double width, size_t queries);
+  // A box from above, in steps much finer than a cell. Most misses are told from it, without reading the box itself.
+  struct Outline {
+    int32_t x0, x1, y0, y1;
+  };
 
-  Grid loose_, settled_;
+  struct Entry {
+    Outline outline;
+    int32_t row;
+  };
+
+  Outline outline_of(const Box& box) const;
+  template <class Visit>
+  bool for_buckets(Outline outline, const Visit& visit) const;
+  void fill(const Settled& settled);
+  void keep_up(const Settled& settled, double width, size_t queries);
+  void find(int row, const Box& box, const Settled& settled, std::vector<Pair>& found) const;
+
+  Grid loose_;
+  std::vector<int32_t> starts_;  // Where in `entries_` each bucket begins.
+  std::vector<Entry> entries_;
+  std::vector<int> large_;
+  size_t buckets_ = 0;
+  double scale_ = 1;
   int64_t version_ = -1;
   double settled_width_ = 0, cell_ = 0;
   size_t misfits_ = 0;  // The queries that the cells did not suit.

@@ -1,14 +1,16 @@
 """The collision geometry of a state, laid out for the backends. It is derived, so no snapshot holds it."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._models.description import Model
 from .._state.ragged import spread
 from .._state.state import State
-from .._state.table import FLAT, STATIC, Flags, Ints
+from .._state.table import FLAT, NO_DRIVE, STATIC, Flags, Ints
 from ..geometry import Floats, quat_to_yaw
 from .parts import Parts, compile_model, pose_model
 from .tree import build_tree
@@ -67,6 +69,17 @@ def box_bounds(low: Floats, high: Floats) -> Floats:
     return np.column_stack([(low + high) / 2, (high - low) / 2, reach, reach - inner, np.zeros(len(low))])
 
 
+def _occupants(state: State, rows: slice) -> Ints:
+    """A number for each row that changes with the object in it, and with that one's collision mode."""
+    table = state.table
+    numbers: Ints = table.generation[rows].astype(np.int64) << 3 | (table.model[rows] >= 0) << 2
+    return numbers | table.collision_mode[rows]
+
+
+def _grown(array: NDArray[Any], rows: int, value: int) -> NDArray[Any]:
+    return np.concatenate([array, np.full(rows - len(array), value, dtype=array.dtype)])
+
+
 class Scene:
     """Static parts in the world frame under one tree, and the parts of all other objects in kits.
 
@@ -100,6 +113,12 @@ class Scene:
         """Rows that have a battery."""
         self.chargers: Floats = np.zeros((0, 3))
         self._own_kits: set[int] = set()
+        self._shared_kits: dict[Model, int] = {}
+        self._outdated = True
+        """Whether all kits have to be laid out again."""
+        # By row, as of the last refresh.
+        self._occupants: Ints = np.zeros(0, dtype=np.int64)
+        self._jointed = self._driven = np.zeros(0, dtype=np.bool_)
         self._roster_version = self._static_version = -1
 
     @property
@@ -107,20 +126,32 @@ class Scene:
         return self._roster_version != self.state.roster_version or self._static_version != self.state.static_version
 
     def refresh(self) -> None:
-        state = self.state
+        """Take in what has come, gone or changed its collision mode. All else keeps its contacts."""
+        state, count = self.state, self.state.count
+        if len(self.kit) < count:
+            self.kit, self._occupants = _grown(self.kit, count, -1), _grown(self._occupants, count, -1)
+            self.flexing, self.drag = np.zeros(count, dtype=np.bool_), np.zeros((count, 6))
+        occupants = _occupants(state, slice(count))
+        changed = np.flatnonzero(occupants != self._occupants)
+        known = changed[changed < len(self._jointed)]
+        self.wake(changed)
+        # What a robot or a lift carried is no longer one load once that has gone.
+        if self._static_version != state.static_version or (self._jointed[known] | self._driven[known]).any():
+            self.awake[:] = True
         if self._static_version != state.static_version:
             self._build_statics()
-        if self._roster_version != state.roster_version:
+        jointed = state.joints.count[:count] > 0
+        if self._outdated or self._jointed[known].any() or jointed[changed].any() or not self._share_kits(changed):
             self._build_kits()
-            self.powered, self.chargers = np.flatnonzero(state.table.battery[:, 0]), state.site.charger_points()
+        self._occupants, self._jointed, self._driven = occupants, jointed, state.table.drive[:count] != NO_DRIVE
+        self.powered, self.chargers = np.flatnonzero(state.table.battery[:, 0] != 0), state.site.charger_points()
         self._roster_version, self._static_version = state.roster_version, state.static_version
-        self.awake = np.ones(state.count, dtype=np.bool_)
-        self.flexing, self.drag = np.zeros(state.count, dtype=np.bool_), np.zeros((state.count, 6))
 
     def wake(self, rows: Ints | int) -> None:
         """Have the contacts of `rows` found anew."""
-        if not self.stale:
-            self.awake[rows] = True
+        if len(self.awake) < self.state.count:
+            self.awake = _grown(self.awake, self.state.count, True)
+        self.awake[rows] = True
 
     def teleport(self, rows: Ints, positions: Floats, orientations: Floats) -> None:
         """Write new poses into the state, and take note of them."""
@@ -143,8 +174,18 @@ class Scene:
         self.statics = Parts(joined.shape[order], joined.frame[order], joined.vertices)
         self.static_owner = np.concatenate(owners)[order]
 
+    def _share_kits(self, rows: Ints) -> bool:
+        """Give rows without joints the kits that their models have already. False if one has none."""
+        self.kit[rows] = -1
+        for key, group in by_model(self.state, rows[self.state.table.collision_mode[rows] >= FLAT]):
+            if (kit := self._shared_kits.get(self.state.models[key])) is None:
+                return False
+            self.kit[group] = kit
+        return True
+
     def _build_kits(self) -> None:
         state = self.state
+        self._outdated, self._shared_kits = False, {}
         joint, owner = spread(state.joints.start, state.joints.count)
         joints = state.joints.data[joint]
         timed = state.table.joint_ticks[owner] > 0
@@ -161,6 +202,7 @@ class Scene:
                 parts, kits = self._pose_kits(model, joint_positions(state, rows))
             else:
                 parts, kits = _resting_kit(model, self._pose_kits)
+                self._shared_kits[model] = len(counts)
             self.kit[rows] = len(counts) + np.arange(len(kits))
             tables.append(parts)
             bounds.append(kits)
@@ -179,13 +221,21 @@ class Scene:
         self.kit_bounds[self.kit[rows]] = bounds
         self.awake[rows] = True
 
+    def _knows(self, row: int) -> bool:
+        return row < len(self._occupants) and bool(
+            self._occupants[row] == _occupants(self.state, slice(row, row + 1))[0]
+        )
+
     def joints_changed(self, row: int, moved: bool) -> None:
         """Take note of new targets for a row's joints, and with `moved` of new positions."""
         state, rows = self.state, np.array([row])
         if state.table.collision_mode[row] == STATIC:
             state.static_version += 1
-        elif self.stale or int(state.table.model[row]) not in self._own_kits:
-            self._roster_version = -1
+            # It may get a kit again before the next refresh.
+            self._outdated = True
+        elif int(state.table.model[row]) not in self._own_kits or (self.stale and not self._knows(row)):
+            self._outdated, self._roster_version = True, -1
+            self.wake(row)
         else:
             self.bending.add(row)
             if moved and self.kit[row] >= 0:
