@@ -73,11 +73,13 @@ def _add_graphs(
     state = sim._engine.state
     for number, graph in enumerate(world.graphs):
         fleets = {index: group for index, group in enumerate(groups) if group.spec["graph"] == number}
-        rows = [row for group in fleets.values() for row in group.rows.tolist()]
+        rows = [row for group in fleets.values() for row in group.rows.tolist() if not state.model_of(row).is_anchored]
         given = [group.spec["clearance"] for group in fleets.values() if "clearance" in group.spec]
         widths = [2 * extent(state.model_of(row)).radius + _ROBOT_MARGIN for row in rows]
         widths += [2 * extent(load).radius + _LOAD_MARGIN for stream, load in loads if fleets.keys() & stream.fleets]
-        with source.blame(*next((group.keys for group in fleets.values()), ("world", "nav_graphs", number))):
+        with source.blame(
+            *next(((*group.keys, "start") for group in fleets.values()), ("world", "nav_graphs", number))
+        ):
             clearance = max(given or widths, default=None)
             sim.traffic.add_graph(graph, [state.names[row] for row in rows], clearance=clearance)
 

@@ -6,7 +6,7 @@ from enum import Enum
 import numpy as np
 
 from .._state.state import State
-from .._state.table import FOLLOW_TWIST, SLOTCAR, Flags, Ints
+from .._state.table import FOLLOW_TWIST, SLOTCAR, Flags
 from ..geometry import Floats
 from .orders import OrderRecord
 from .plan import Plan
@@ -109,27 +109,29 @@ class Crew:
         flags: Flags = self._state.table.generation[self.rows] == self._generations
         return flags
 
-    def able(self, indices: Ints) -> Flags:
-        """Whether each can be given an action now: it works, and nobody else is commanding it."""
-        state, table, rows = self._state, self._state.table, self.rows[indices]
-        able: Flags = (self._resume[indices] <= state.tick) & (table.control[rows] != FOLLOW_TWIST)
-        able &= ~table.stalled[rows] & ((table.charge[rows] > 0) | (table.battery[rows, 0] == 0))
-        for index in np.flatnonzero(table.role[rows] == SLOTCAR).tolist():
-            orders = state.site.orders.get(int(rows[index]))
-            able[index] &= orders is None or not orders.unfinished
-        return able
+    def is_able(self, worker: Worker) -> bool:
+        """Whether it works, and follows no velocity command or path request."""
+        state, table, row = self._state, self._state.table, worker.row
+        if worker.resume > state.tick or table.stalled.item(row) or table.control.item(row) == FOLLOW_TWIST:
+            return False
+        if table.role.item(row) == SLOTCAR and state.site.orders[row].unfinished:
+            return False
+        return bool(table.charge.item(row) > 0 or not table.battery.item(row, 0))
 
     def free(self) -> Flags:
         """For every worker, whether it is able, carries nothing, and does no more than rest or park."""
-        state = self._state
+        state, table, rows = self._state, self._state.table, self.rows
         flags: Flags = self.steps <= Step.PARK.value
         if flags.any():
             # The spare last entry takes the -1 of all that nothing carries.
             loaded, queued = np.zeros((2, state.count + 1), dtype=np.bool_)
-            loaded[state.table.carrier[: state.count]] = True
+            loaded[table.carrier[: state.count]] = True
             queued[np.fromiter(state.queues, np.int64, len(state.queues))] = True
-            flags &= self.able(np.arange(len(flags))) & ~loaded[self.rows]
-            for index in np.flatnonzero(flags & queued[self.rows]).tolist():
+            flags &= ~loaded[rows]
+            doubtful = (self._resume > state.tick) | (table.charge[rows] <= 0) & (table.battery[rows, 0] > 0)
+            doubtful |= table.stalled[rows] | (table.control[rows] == FOLLOW_TWIST) | (table.role[rows] == SLOTCAR)
+            for index in np.flatnonzero(flags & (doubtful | queued[rows])).tolist():
                 worker = self.workers[index]
-                flags[index] = state.queues[worker.row][-1].id == worker.action
+                queue = state.queues.get(worker.row)
+                flags[index] = self.is_able(worker) and (not queue or queue[-1].id == worker.action)
         return flags

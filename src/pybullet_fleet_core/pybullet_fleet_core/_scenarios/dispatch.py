@@ -41,7 +41,8 @@ class Dispatch:
             robots = np.flatnonzero(free & ~low & (crew.fleets == fleet))
             if len(robots) and (offer := self._offer(sim, fleet, free)):
                 self._assign(sim, offer, robots, free)
-        self._park(sim, np.flatnonzero(free & (crew.places < 0)))
+        if len(homeless := np.flatnonzero(free & (crew.places < 0))):
+            self._park(sim, homeless)
 
     def _closest(self, sim: Simulation, index: int, places: Ints) -> int:
         position = sim._engine.state.table.position[self._crew.rows[index], None]
@@ -61,26 +62,23 @@ class Dispatch:
 
     def _offer(self, sim: Simulation, fleet: int, free: Flags) -> list[OrderRecord]:
         """The oldest orders that could all begin now: one for each rack, and no more than a station has room for."""
-        plan, rows, holders = self._plan, sim._engine.state.rows, self._crew.holders
+        plan, rows = self._plan, sim._engine.state.rows
         room = {place: station.room - self._jobs.bound[place] for place, station in plan.stations.items()}
         served = [fleet in stream.fleets for stream in plan.streams]
         moves_racks = [stream.moves_racks for stream in plan.streams]
-        offer, racks = [], set()
-        for order in list(self._orders.books.waiting):
-            if not served[order.stream]:
+        offer, taken = [], set(self._crew.places[~free].tolist())
+        for order in [order for order in self._orders.books.waiting if served[order.stream]]:
+            if not moves_racks[order.stream]:
+                offer.append(order)
+            elif order.origin in taken or room[order.destination] <= 0:
                 continue
-            if moves_racks[order.stream]:
-                if plan.racks[order.origin] not in rows:
-                    self._orders.take(order)
-                    self._orders.fail(f"{plan.racks[order.origin]!r} was removed.")
-                    continue
-                if room[order.destination] <= 0 or order.origin in racks:
-                    continue
-                if (holder := holders.item(order.origin)) >= 0 and not free[holder]:
-                    continue
+            elif plan.racks[order.origin] in rows:
                 room[order.destination] -= 1
-                racks.add(order.origin)
-            offer.append(order)
+                taken.add(order.origin)
+                offer.append(order)
+            else:
+                self._orders.take(order)
+                self._orders.fail(f"{plan.racks[order.origin]!r} was removed.")
         return offer
 
     def _assign(self, sim: Simulation, offer: list[OrderRecord], robots: Ints, free: Flags) -> None:
@@ -108,8 +106,10 @@ class Dispatch:
 
     def _park(self, sim: Simulation, homeless: Ints) -> None:
         crew = self._crew
-        full = {fleet for fleet, parking in enumerate(self._parking) if not len(parking)}
-        for index in homeless[~np.isin(crew.fleets[homeless], sorted(full))].tolist() if full else homeless.tolist():
+        full = {fleet for fleet, parking in enumerate(self._parking) if not (crew.holders[parking] < 0).any()}
+        # One that has nowhere to go and stands already costs nothing.
+        homeless = homeless[~np.isin(crew.fleets[homeless], sorted(full)) | (crew.steps[homeless] == Step.PARK.value)]
+        for index in homeless.tolist():
             worker = crew.workers[index]
             parking = self._parking[worker.fleet]
             if worker.fleet not in full and len(vacant := parking[crew.holders[parking] < 0]):

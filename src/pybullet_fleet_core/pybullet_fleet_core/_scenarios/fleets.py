@@ -88,6 +88,8 @@ def add_fleets(source: Source, sim: Simulation, world: World, groups: list[Group
             group.rows = _adopt(source, sim, group, groups)
         else:
             group.rows = _spawn(source, sim, world, group, random)
+        if "tree" not in spec and any(sim._engine.state.model_of(row).is_anchored for row in group.rows.tolist()):
+            raise source.error(keys, "these robots are fixed to the floor, so they take no orders. Give them a 'tree'.")
         _set_limits(sim, group)
         _set_battery(source, sim, group, random)
         if world.graphs and "tree" not in spec:

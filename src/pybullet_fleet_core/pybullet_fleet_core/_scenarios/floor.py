@@ -55,7 +55,7 @@ def size_for(spec: Mapping[str, Any], robots: int) -> Size:
         rows = int(math.sqrt(blocks / _ASPECT)) | 1
         columns = max(math.ceil(blocks / rows), spec.get("stations", 0) - 1) | 1
     # The farther robots come from, the more must be on their way to keep a station busy.
-    queue = spec.get("queue", 4 + (columns * (length + 1) + rows * 3) // 16)
+    queue = spec.get("queue", 4 + (columns * (length + 1) + rows * 3) // 12)
     chargers = spec.get("chargers", math.ceil(columns * rows * 2 * length / _CELLS_PER_CHARGER))
     return Size(columns, rows, length, spec.get("stations", 2 * math.ceil(columns / 2)), queue, chargers)
 

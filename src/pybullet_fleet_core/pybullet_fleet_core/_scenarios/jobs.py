@@ -7,6 +7,8 @@ import numpy as np
 from .._facade import commands
 from .._facade.simulation import Simulation
 from .._state.actions import ActionRecord, ActionStatus, Charge, GoTo, Outcome, Wait
+from .._state.state import State
+from .._state.table import SLOTCAR
 from .._systems import actions
 from ..errors import ErrorCode, FleetError
 from .crew import Crew, Step, Worker
@@ -78,14 +80,11 @@ class Jobs:
 
     def go_on(self, sim: Simulation, indices: list[int]) -> None:
         """Start the step of each of these paused robots that can take it."""
-        if not indices:
-            return
         crew, queues = self._crew, sim._engine.state.queues
-        for index, able in zip(indices, crew.able(np.array(indices)).tolist(), strict=True):
-            worker = crew.workers[index]
+        for worker in map(crew.workers.__getitem__, indices):
             if worker.step in _LOADED and not self._loads.holds(worker):
                 self._drop_job(sim, worker)
-            elif able and worker.row not in queues:
+            elif crew.is_able(worker) and worker.row not in queues:
                 self._act(sim, worker)
             else:
                 # Meanwhile it may be driven or pushed away, so it has to come back first.
@@ -104,12 +103,21 @@ class Jobs:
                 if worker.index not in self._crew.paused:
                     return
             action.notify = SERVICE
-            commands.add_records(state, np.array([worker.row]), [action], False)
+            self._queue(state, worker.row, action)
         except FleetError as error:
             self._set_back(sim, worker, str(error))
         else:
             worker.action = action.id
             self._crew.paused.discard(worker.index)
+
+    @staticmethod
+    def _queue(state: State, row: int, action: ActionRecord) -> None:
+        # The command layer's checks cost more than all the rest, and can only apply in these two cases.
+        if state.systems or state.table.role.item(row) == SLOTCAR:
+            commands.add_records(state, np.array([row]), [action], False)
+        else:
+            actions.RUNNERS[type(action)].check(state, row, action)
+            actions.enqueue(state, row, action)
 
     def _action(self, sim: Simulation, worker: Worker) -> ActionRecord | None:
         """The action for its step. None if that needed none, and the robot is at the next."""
@@ -170,7 +178,7 @@ class Jobs:
         """Its action has failed, or without a `failure` someone has canceled it."""
         crew, order = self._crew, worker.order
         # A cancel, a stall and an empty battery say nothing against the order, and end when their cause does.
-        if failure and crew.able(np.array([worker.index]))[0]:
+        if failure and crew.is_able(worker):
             worker.setbacks += 1
             if order is not None:
                 order.failures += 1

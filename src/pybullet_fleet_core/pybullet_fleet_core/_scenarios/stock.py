@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .._facade import commands, spawning
+from .._facade import spawning
 from .._facade.simulation import Simulation
 from .._models import builtin_names, load_model
 from .._models.description import Model, Vector
+from .._systems.handling import belts, holding
 from .._systems.handling.bulk import bulk_at
 from ..errors import RemovedObjectError
 from .plan import Plan
@@ -54,8 +55,8 @@ def open_pools(sim: Simulation, plan: Plan, loads: Sequence[Model], sizes: Seque
             models[stream.item] = model
             fleets.setdefault(stream.item, set()).update(stream.fleets)
     counts = {item: sum(sizes[fleet] for fleet in served) for item, served in fleets.items()}
-    if belts := sum(bool(station.conveyor) for station in plan.stations.values()):
-        models[TOTE], counts[TOTE] = load_model(TOTE), counts.get(TOTE, 0) + _TOTES_PER_STATION * belts
+    if conveyors := sum(bool(station.conveyor) for station in plan.stations.values()):
+        models[TOTE], counts[TOTE] = load_model(TOTE), counts.get(TOTE, 0) + _TOTES_PER_STATION * conveyors
     pools, (x, y, z) = {}, np.min(plan.points or [(0.0, 0.0, 0.0)], axis=0).tolist()
     for item, model in models.items():
         bulk = bulk_at(model, UPRIGHT)
@@ -80,7 +81,11 @@ def next_spare(sim: Simulation, pools: dict[str, Pool], item: str) -> str:
 
 
 def teleport(sim: Simulation, row: int, position: Vector) -> None:
-    commands.set_poses(sim._engine, np.array([row]), np.array([position]))
+    """Take a load from its robot or conveyor, and stand it somewhere."""
+    scene = sim._engine.backend.scene
+    belts.leave(scene.state, row)
+    holding.let_go(scene, row)
+    holding.move_to(scene, row, [*position, *UPRIGHT])
 
 
 def give_back(sim: Simulation, pools: dict[str, Pool], name: str) -> bool:

@@ -9,12 +9,14 @@ from .._models.yaml_files import Keys
 from .._state.actions import HUGE
 from .fleets import Group
 from .loads import lifts
+from .orders import WINDOW
 from .plan import Stream
 from .source import Source
 from .stock import TOTE
 from .worlds import RACK, World
 
-_BACKLOG = 100
+_BACKLOG, _PLACES_PER_ORDER = 100, 30
+"""Orders for racks that are away stay in the backlog, so a large floor needs more of it to keep its robots busy."""
 
 
 def plan_streams(
@@ -50,7 +52,7 @@ def plan_streams(
             Stream(
                 spec["kind"],
                 spec.get("per_hour", 0.0),
-                _BACKLOG if backlog is True else backlog,
+                min(_BACKLOG + len(origins) // _PLACES_PER_ORDER, WINDOW) if backlog is True else backlog,
                 sorted(times) if isinstance(times, list) else [times],
                 start,
                 end,
@@ -73,7 +75,7 @@ def _able_fleets(source: Source, sim: Simulation, keys: Keys, groups: list[Group
         groups = [group for group in groups if group.name == spec["fleet"]]
     reasons = []
     for group in groups:
-        models = (state.models[key] for key in dict.fromkeys(state.table.model[group.rows].tolist()))
+        models = [state.models[key] for key in dict.fromkeys(state.table.model[group.rows].tolist())]
         unfit = spec["kind"] == "goods_to_person" and not all(lifts(model, load) for model in models)
         reasons.append("runs a tree" if "tree" in group.spec else "cannot lift a rack" if unfit else "")
     if all(reasons):

@@ -1,7 +1,7 @@
 """A scenario's world and equipment, put into a simulation."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -135,6 +135,11 @@ def _add_racks(source: Source, sim: Simulation, world: World, generated: list[st
         places = source.places(keys, world.places)
     if both := sorted(set(places) & set(world.chargers)):
         raise source.error(keys, f"the place {both[0]!r} cannot have both a rack and a charger.")
+    for index, graph in enumerate(() if generated else world.graphs):
+        # A loaded robot cannot pass under a rack.
+        stored = set(places)
+        nodes = (replace(node, private=True) if node.name in stored else node for node in graph.nodes)
+        world.graphs[index] = LaneGraph(nodes, graph.lanes) if stored else graph
     world.racks = {place: f"{RACK}_{place.removeprefix('cell_') if generated else place}" for place in places}
     if places:
         with source.blame(*keys):
