@@ -84,7 +84,7 @@ def teleport(sim: Simulation, row: int, position: Vector) -> None:
     """Take a load from its robot or conveyor, and stand it somewhere."""
     scene = sim._engine.backend.scene
     belts.leave(scene.state, row)
-    holding.let_go(scene, row)
+    scene.state.table.carrier[row] = scene.state.table.grip[row] = -1
     holding.move_to(scene, row, [*position, *UPRIGHT])
 
 
