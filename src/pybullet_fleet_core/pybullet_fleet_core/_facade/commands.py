@@ -19,7 +19,7 @@ from .._state.table import (
     Ints,
 )
 from .._systems import actions, handling, site
-from .._systems.handling import holding, joints
+from .._systems.handling import handler, holding, joints
 from .._systems.handling.bulk import pose_of
 from .._systems.handling.reaching import link_pose
 from .._systems.site import levels, slotcars
@@ -134,7 +134,7 @@ def set_joints(engine: Engine, row: int, values: Mapping[str, float], *, at_once
     if not at_once and state.table.collision_mode[row] == STATIC:
         raise UnsupportedError(f"{state.names[row]!r} is static, so its joints do not move.")
     columns = [joints.check_joint(state, row, name, [value]) for name, value in given.items()]
-    joints.preempt(state, row)
+    handler.preempt(state, row)
     site.hand_over(scene, row)
     changed = state.joints.of(row).copy()
     changed[columns, 0 if at_once else 1 :] = np.reshape(list(given.values()), (-1, 1))

@@ -13,7 +13,7 @@ from .._models.kinematics import link_poses
 from .._state.state import MOMENTS
 from .._state.table import COLLISION_MODES, Ints
 from .._systems import actions, removal
-from .._systems.handling import joints
+from .._systems.handling import handler
 from .._systems.traffic import gates
 from ..errors import InvalidValueError, RemovedObjectError, UnsupportedError
 from ..geometry import Pose
@@ -277,7 +277,7 @@ class Agent(SimObject):
     def stalled(self, stalled: bool) -> None:
         with self._engine.command() as state:
             state.table.stalled[self._row] = checks.flag("stalled", stalled)
-            joints.take_stall(self._engine.backend.scene, self._row)
+            handler.take_stall(self._engine.backend.scene, self._row)
 
 
 def handles(engine: Engine, rows: Ints) -> list[SimObject]:

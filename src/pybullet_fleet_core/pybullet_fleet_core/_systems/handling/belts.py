@@ -14,7 +14,7 @@ from ...errors import ErrorCode
 from ...geometry import Pose
 from .. import actions
 from .bulk import bulk_of, foot_of, pose_of
-from .joints import Failure, nudge
+from .handler import Failure, nudge
 from .spacing import GAP, Track, entry_delay, is_held, is_joining, outlet, progress
 
 FARTHEST_FEED = 1.0

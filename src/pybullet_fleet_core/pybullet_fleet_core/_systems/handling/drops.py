@@ -12,7 +12,7 @@ from .. import actions
 from . import belts, holding, reaching
 from .bulk import Bulk, bulk_at, bulk_of, foot_of, pose_of
 from .grippers import Arm, Deck, Lifter, gripper_of
-from .joints import Failure, Handler, awaits_rest, begin_leg, positions_of
+from .handler import Failure, Handler, awaits_rest, begin_leg, positions_of
 from .picks import CLEARANCE
 
 _POINTING_DOWN = Pose(orientation=(1.0, 0.0, 0.0, 0.0))

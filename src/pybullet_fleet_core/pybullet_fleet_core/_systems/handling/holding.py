@@ -12,7 +12,7 @@ from ...errors import ErrorCode
 from . import belts
 from .bulk import Bulk, bulk_of, foot_of
 from .grippers import Deck, Lifter, gripper_of
-from .joints import Failure
+from .handler import Failure
 
 DECK_REACH = 1.0
 LIFTER_REACH = 0.15

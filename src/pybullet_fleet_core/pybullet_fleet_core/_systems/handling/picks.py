@@ -9,7 +9,7 @@ from .. import actions
 from . import belts, holding, reaching
 from .bulk import bulk_of, foot_of
 from .grippers import Arm, Deck, Gripper, Lifter, gripper_of, link_index
-from .joints import Failure, Handler, awaits_rest, begin_leg, nudge, positions_of
+from .handler import Failure, Handler, awaits_rest, begin_leg, nudge, positions_of
 
 _GRASP_GAP = 0.01
 """What an arm leaves between its hand and an item, so that the protective stop lets it get there."""

@@ -13,7 +13,7 @@ from ...geometry import Floats, Pose, quat_multiply, quat_rotate_vector
 from .. import actions
 from .bulk import pose_of
 from .grippers import DOWN, TOOL, Arm, link_index
-from .joints import Failure, Handler, awaits_rest, glide, positions_of
+from .handler import Failure, Handler, awaits_rest, glide, positions_of
 
 _ORIGIN = (0.0, 0.0, 0.0)
 _UNMOVED = 1e-6
