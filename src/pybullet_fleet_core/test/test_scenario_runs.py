@@ -59,6 +59,28 @@ def test_any_kind_of_robot_delivers(tmp_path, model):
     assert results.tasks_done == 4
 
 
+def test_a_fleet_does_not_jam_round_the_one_place_that_all_orders_come_from(tmp_path):
+    changes = {
+        "world": {"grid": {"columns": 8, "rows": 8}},
+        "fleets": [{"name": "courier", "model": "diff_robot", "count": 1}],
+        "orders": [{"kind": "delivery", "always_waiting": True, "from": "0_0"}],
+    }
+    few, many = (Scenario.load(write(tmp_path, YARD, **changes), robots, 300).run() for robots in (2, 16))
+    assert_sound(many)
+    assert many.tasks_done >= few.tasks_done > 10
+
+
+def test_a_fleet_starts_together_where_the_lanes_are_in_several_parts(tmp_path):
+    changes = {
+        "world": {"file": "warehouse", "nav_graphs": ["nav_graphs/0.yaml"]},
+        "fleets": [{"name": "courier", "model": "diff_robot", "count": 3}],
+        "orders": [{"kind": "delivery", "at": [0, 0, 0]}],
+    }
+    results = Scenario.load(write(tmp_path, YARD, **changes), duration=300).run()
+    assert_sound(results)
+    assert results.tasks_done == 3
+
+
 def test_a_rack_goes_to_its_station_and_back_and_a_tote_leaves(tmp_path):
     sim, run = start(tmp_path, STORE, orders=ONE_PICK)
     homes, belt, count = racks(sim), sim.site.conveyors["conveyor_0"], len(sim.objects)
@@ -271,6 +293,26 @@ def test_an_order_is_done_once_whatever_a_user_does_to_its_robot(tmp_path, misha
     assert racks(sim) == {name: pytest.approx(home, abs=0.01) for name, home in homes.items()}
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_books_balance_under_random_meddling_and_a_fork_goes_on_alike(tmp_path, seed):
+    fleets = [LIFTERS | {"count": 6, "battery": {"capacity": 100, "initial": [0.2, 0.6]}}]
+    sim, run = start(tmp_path, STORE, fleets=fleets, settings={"seed": seed})
+    random, homes = np.random.default_rng(seed), racks(sim)
+    for _ in range(25):
+        mishap = random.choice(list(MISHAPS)[len(sim.robots) <= 4 :])
+        MISHAPS[mishap](sim.robots[random.integers(len(sim.robots))])
+        copy, steps = sim.fork(), int(random.integers(1, 120))
+        sim.step(steps)
+        copy.step(steps)
+        assert (orders(run), sim.state_hash()) == (orders(Run.of(copy)), copy.state_hash())
+    sim.step(1500)
+    done = orders(run).done
+    sim.step(1500)
+    assert orders(run).done >= done + 4
+    for name, home in homes.items():
+        assert sim[name].carrier or sim[name].pose.position == pytest.approx(home, abs=0.01)
+
+
 def test_an_order_for_a_rack_that_is_removed_fails_and_says_so(tmp_path):
     sim, run = start(tmp_path, STORE, orders=ONE_PICK)
     carrier_of_the_rack(sim)
@@ -319,3 +361,4 @@ def test_deliveries_cross_the_floors_of_the_hotel(shared, no_installed_models):
     assert {0, 8, 16} <= heights
     assert min(robot.tasks_done for robot in results.per_robot) >= 1
     assert [level.name for level in results.levels] == ["L1", "L2", "L3"]
+    assert {("Lift1", "lift"), ("L2_door2", "door")} <= {place[:2] for place in results.levels[1].places}

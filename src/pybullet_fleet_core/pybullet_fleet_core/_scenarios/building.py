@@ -9,11 +9,12 @@ from .._models.description import Model
 from .._models.yaml_files import Keys
 from .crew import Step, Worker
 from .faults import plan_faults
-from .fleets import Group, add_fleets, size_fleets
+from .fleets import add_fleets
 from .jobs import SERVICE
 from .loads import extent
 from .orders import open_books
 from .plan import Fleet, Plan, Stream
+from .roster import Group, size_fleets
 from .service import ScenarioService
 from .source import Source
 from .stock import open_pools

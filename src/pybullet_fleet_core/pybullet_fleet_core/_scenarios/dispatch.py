@@ -1,5 +1,6 @@
 """A round of dispatch: free robots go to chargers, to orders and to parking places, in that order."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -61,24 +62,30 @@ class Dispatch:
                 full.add(fleet)
 
     def _offer(self, sim: Simulation, fleet: int, free: Flags) -> list[OrderRecord]:
-        """The oldest orders that could all begin now: one for each rack, and no more than a station has room for."""
-        plan, rows = self._plan, sim._engine.state.rows
-        room = {place: station.room - self._jobs.bound[place] for place, station in plan.stations.items()}
+        """The oldest orders that could all begin now: one for each rack, and no more than a place has room for."""
+        plan, rows, bound = self._plan, sim._engine.state.rows, self._jobs.bound
         served = [fleet in stream.fleets for stream in plan.streams]
         moves_racks = [stream.moves_racks for stream in plan.streams]
-        offer, taken = [], set(self._crew.places[~free].tolist())
+        offer, taken, extra = [], set(self._crew.places[~free].tolist()), Counter[int]()
+        room = {place: station.room - bound[place] for place, station in plan.stations.items()}
         for order in [order for order in self._orders.books.waiting if served[order.stream]]:
+            start, end = order.origin, order.destination
             if not moves_racks[order.stream]:
-                offer.append(order)
-            elif order.origin in taken or room[order.destination] <= 0:
+                limit = plan.streams[order.stream].room
+                if bound[start] + extra[start] >= limit or bound[end] + extra[end] >= limit:
+                    continue
+                extra[start] += 1
+                extra[end] += 1
+            elif start in taken or room[end] <= 0:
                 continue
-            elif plan.racks[order.origin] in rows:
-                room[order.destination] -= 1
-                taken.add(order.origin)
-                offer.append(order)
+            elif plan.racks[start] in rows:
+                room[end] -= 1
+                taken.add(start)
             else:
                 self._orders.take(order)
-                self._orders.fail(f"{plan.racks[order.origin]!r} was removed.")
+                self._orders.fail(f"{plan.racks[start]!r} was removed.")
+                continue
+            offer.append(order)
         return offer
 
     def _assign(self, sim: Simulation, offer: list[OrderRecord], robots: Ints, free: Flags) -> None:

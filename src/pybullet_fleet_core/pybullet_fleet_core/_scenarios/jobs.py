@@ -40,8 +40,11 @@ class Jobs:
 
     def __init__(self, plan: Plan, crew: Crew, orders: Orders, loads: Loads, statistics: Statistics) -> None:
         self._plan, self._crew, self._orders, self._loads, self._statistics = plan, crew, orders, loads, statistics
-        self.bound = Counter(worker.order.destination for worker in crew.workers if worker.order)
-        """By place, how many orders for it are in progress."""
+        begun = [worker.order for worker in crew.workers if worker.order]
+        self.in_progress = len(begun)
+        self.bound = Counter(order.destination for order in begun)
+        """By place, how many orders in progress have yet to be seen to there."""
+        self.bound.update(order.origin for order in begun if not order.fetched)
 
     def begin(self, sim: Simulation, worker: Worker, step: Step, place: int, order: OrderRecord | None = None) -> None:
         """Give a free robot something to do, in place of its way to a parking place."""
@@ -54,7 +57,9 @@ class Jobs:
                 )
         if order is not None:
             self._orders.take(order)
-            self.bound[order.destination] += 1
+            self.bound.update((order.origin, order.destination))
+            self.in_progress += 1
+            order.fetched = False
         worker.order = order
         self._crew.claim(worker, place)
         self._crew.set_step(worker, step)
@@ -148,6 +153,8 @@ class Jobs:
 
     def _succeed(self, sim: Simulation, worker: Worker) -> None:
         crew, step = self._crew, worker.step
+        if step is Step.PICK:
+            self._leave_origin(worker)
         if step in _NEXT:
             crew.set_step(worker, _NEXT[step])
             return
@@ -162,10 +169,17 @@ class Jobs:
         worker.load, worker.setbacks = "", 0
         crew.set_step(worker, Step.REST)
 
+    def _leave_origin(self, worker: Worker) -> None:
+        if worker.order is not None and not worker.order.fetched:
+            worker.order.fetched = True
+            self.bound[worker.order.origin] -= 1
+
     def _release(self, worker: Worker) -> OrderRecord | None:
+        self._leave_origin(worker)
         order, worker.order = worker.order, None
         if order is not None:
             self.bound[order.destination] -= 1
+            self.in_progress -= 1
         return order
 
     def _complete(self, sim: Simulation, worker: Worker) -> None:
@@ -193,6 +207,7 @@ class Jobs:
         if not self._loads.holds(worker) or (worker.order is None and worker.place < 0):
             self._drop_job(sim, worker)
         else:
+            self._leave_origin(worker)
             self._crew.set_step(worker, Step.CARRY if worker.order else Step.RETURN)
 
     def _drop_job(self, sim: Simulation, worker: Worker) -> None:

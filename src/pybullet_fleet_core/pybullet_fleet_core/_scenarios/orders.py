@@ -26,6 +26,8 @@ class OrderRecord:
     origin: int
     destination: int
     failures: int = 0
+    fetched: bool = False
+    """Whether its robot has the load, and so is no longer bound for the origin."""
 
 
 @dataclass(slots=True)

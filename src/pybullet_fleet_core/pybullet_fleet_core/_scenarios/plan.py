@@ -25,6 +25,8 @@ class Stream:
     """The model that a delivery carries."""
     load_time: float
     unload_time: float
+    room: int = 1
+    """How many robots may be bound for one place of a delivery."""
 
     @property
     def moves_racks(self) -> bool:

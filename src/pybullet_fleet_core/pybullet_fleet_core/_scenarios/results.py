@@ -63,10 +63,14 @@ def _levels(sim: Simulation, service: ScenarioService) -> tuple[LevelMap, ...]:
     waits = np.column_stack([cells[:, :2], statistics.wait_counts * (sim.time / max(statistics.tally.samples, 1))])
     levels = []
     for index, name in enumerate(names):
-        ends = ((graph.nodes[lane.start], graph.nodes[lane.end]) for graph in graphs for lane in graph.lanes)
-        lanes = dict.fromkeys((a.x, a.y, b.x, b.y) for a, b in ends if a.level == name)
-        nodes = {node.name: node for graph in graphs for node in graph.nodes if node.name and node.level == name}
-        places = ((place, kinds.get(place, "place"), node.x, node.y) for place, node in nodes.items())
+        ends = ((graph.nodes[lane.start], graph.nodes[lane.end], lane.door) for graph in graphs for lane in graph.lanes)
+        legs = [(a, b, door) for a, b, door in ends if a.level == name]
+        lanes = dict.fromkeys((a.x, a.y, b.x, b.y) for a, b, _ in legs)
+        nodes = [node for graph in graphs for node in graph.nodes if node.level == name]
+        marks = {(node.name, kinds.get(node.name, "place")): (node.x, node.y) for node in nodes if node.name}
+        marks |= {(node.lift, "lift"): (node.x, node.y) for node in nodes if node.lift}
+        marks |= {(door, "door"): ((a.x + b.x) / 2, (a.y + b.y) / 2) for a, b, door in legs if door}
+        places = ((*mark, *position) for mark, position in marks.items())
         here = ((x, y, seconds) for x, y, seconds in waits[nearest == index].tolist())
         levels.append(LevelMap(name, tuple(lanes), tuple(places), tuple(here)))
     return tuple(levels)

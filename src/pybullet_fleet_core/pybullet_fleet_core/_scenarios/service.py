@@ -79,7 +79,7 @@ class ScenarioService:
         self.loads.clear_conveyors(sim)
 
     def counts(self) -> results.Orders:
-        books, working = self.orders.books, self.jobs.bound.total()
+        books, working = self.orders.books, self.jobs.in_progress
         return results.Orders(self.orders.created, books.done, self.orders.waiting, working, sum(books.failed.values()))
 
     def save(self, *, strict: bool) -> Any:

@@ -17,7 +17,7 @@ DRIVING, WAITING, WORKING, CHARGING, IDLE = range(5)
 """In the order of the fields of `Times`."""
 SHORTEST, BINS_PER_DOUBLING = 0.1, 32
 """Latencies are counted in bins about 2% wide."""
-MAP_CELL = 0.5
+MAP_CELL = 0.35
 _INCIDENTS = 20
 _SAMPLES = 240
 _FIRST_SPAN = 5

@@ -7,14 +7,15 @@ from .._facade.simulation import Simulation
 from .._models.description import Model
 from .._models.yaml_files import Keys
 from .._state.actions import HUGE
-from .fleets import Group
 from .loads import lifts
 from .orders import WINDOW
 from .plan import Stream
+from .roster import Group
 from .source import Source
 from .stock import TOTE
 from .worlds import RACK, World
 
+_QUEUE = 3
 _BACKLOG, _PLACES_PER_ORDER = 100, 30
 """Orders for racks that are away stay in the backlog, so a large floor needs more of it to keep its robots busy."""
 
@@ -33,6 +34,7 @@ def plan_streams(
             raise source.error((*keys, "end"), f"the stream must end after its start at {start:g} s.")
         if racks:
             source.refuse(keys, ["item"], "goods_to_person moves racks")
+            source.refuse(keys, ["queue"], "each station has its own")
             if not (world.racks and world.stations):
                 message = "goods_to_person needs racks and stations: in 'equipment', or from such a generated world."
                 raise source.error((*keys, "kind"), message)
@@ -62,6 +64,7 @@ def plan_streams(
                 item,
                 spec["load_time"],
                 spec["unload_time"],
+                spec.get("queue", _QUEUE) + 1,
             )
         )
         models.append(model)

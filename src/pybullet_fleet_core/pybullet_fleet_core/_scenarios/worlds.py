@@ -1,5 +1,6 @@
 """A scenario's world and equipment, put into a simulation."""
 
+import itertools
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -200,14 +201,18 @@ def _add_station(source: Source, world: World, keys: Keys, spec: dict[str, Any],
             world.outlets.append(conveyor)
 
 
-def reachable(graph: LaneGraph, start: int) -> set[int]:
-    """The nodes that a robot can drive to from `start` and come back from."""
+def links(graph: LaneGraph) -> list[tuple[int, int]]:
+    """The start and the end of each lane, and of each ride in a lift."""
     cabins = defaultdict(list)
     for index, node in enumerate(graph.nodes):
         if node.lift:
             cabins[node.lift].append(index)
-    links = [(lane.start, lane.end) for lane in graph.lanes]
-    links += [(a, b) for nodes in cabins.values() for a in nodes for b in nodes]
+    rides = (pair for nodes in cabins.values() for pair in itertools.permutations(nodes, 2))
+    return [*((lane.start, lane.end) for lane in graph.lanes), *rides]
+
+
+def reachable(graph: LaneGraph, start: int) -> set[int]:
+    """The nodes that a robot can drive to from `start` and come back from."""
 
     def flood(pairs: list[tuple[int, int]]) -> set[int]:
         exits = defaultdict(list)
@@ -220,4 +225,5 @@ def reachable(graph: LaneGraph, start: int) -> set[int]:
             frontier += [other for other in new if not graph.nodes[other].private]
         return found
 
-    return flood(links) & flood([(b, a) for a, b in links])
+    forwards = links(graph)
+    return flood(forwards) & flood([(b, a) for a, b in forwards])

@@ -37,7 +37,8 @@ equipment:
     - {name: spare, model: pallet, position: [-3, 0, 0], yaw: 0.5, static: false, mass: 20}
 orders:
   - {kind: goods_to_person, always_waiting: 2, fleet: lifter, from: "0_*", to: "3_5", unload_time: 4, end: 200}
-  - {kind: delivery, per_hour: 90, start: 10, fleet: courier, from: "6_2", to: "8_[1-3]", item: tote, load_time: 1}
+  - {kind: delivery, per_hour: 90, start: 10, fleet: courier, from: "6_2", to: "8_[1-3]", item: tote, load_time: 1,
+     queue: 2}
   - {kind: delivery, at: [0, 30], fleet: courier, from: "7_1", to: "5_3"}
 dispatch: {rule: oldest, interval: 0.5}
 charging: {below: 0.3, until: 0.7}
