@@ -115,6 +115,7 @@ CRATE = {"name": "crate", "shape": "box", "position": [0, 0, 0.5]}
         (STORE, {"fleets": [LIFTERS | {"model": "cube"}]}, "kind", "cannot lift"),
         (STORE, floor(columns=2, rows=1, stations=3), "stations", "room for 2 stations"),
         (STORE, floor(columns=2, rows=1, chargers=16), "chargers", "none for a rack"),
+        (STORE, floor(columns=300, rows=300, block_length=20), "goods_to_person", "too large"),
         (STORE, floor(columns=2), "", "rows"),
     ],
 )

@@ -102,7 +102,8 @@ def test_orders_arrive_as_a_poisson_stream_whatever_the_fleet(tmp_path):
             return []
 
         fleets = [{"name": "courier", "model": "diff_robot", "count": 1}]
-        changes = {"orders": [STREAM | {"per_hour": 36_000, "start": 5, "end": 55}], "dispatch": {"interval": 30}}
+        stream = STREAM | {"per_hour": 36_000, "start": 5, "end": 55, "queue": 1000}
+        changes = {"orders": [stream], "dispatch": {"interval": 30}}
         scenario = Scenario.load(write(tmp_path, YARD, fleets=fleets, **changes), robots, 61, seed)
         assert scenario.run(dispatcher=watch).orders.created == len(seen)
         return list(seen.values())
@@ -231,6 +232,24 @@ def test_a_full_conveyor_holds_up_its_station_until_it_runs_again(tmp_path):
     sim.step(600)
     assert orders(run).done >= 4
     assert_sound(run.results())
+
+
+def test_doors_and_lifts_fail_for_as_long_as_the_file_says(tmp_path, shared, no_installed_models):
+    changes = {
+        "faults": [
+            {"kind": "door_jam", "target": "L1_door1", "at": 1, "duration": 2},
+            {"kind": "lift_offline", "target": "Lift2", "at": 2, "duration": 2},
+        ],
+        "world": {"file": "hotel", "nav_graphs": ["nav_graphs/0.yaml"]},
+        "fleets": [{"name": "porter", "robots": ["tinyBot_1"]}],
+        "resource_paths": [str(shared / "rmf" / "worlds")],
+    }
+    with pytest.warns(FleetWarning, match="not found"):
+        sim, _ = start(tmp_path, {}, **changes)
+    door, lift, seen = sim.site.doors["L1_door1"], sim.site.lifts["Lift2"], []
+    sim.on_step(lambda sim: seen.append((door.jammed, lift.offline)))
+    sim.step(50)
+    assert seen == [(10 <= tick < 30, 20 <= tick < 40) for tick in range(50)]
 
 
 def test_a_stalled_robot_gives_up_an_order_that_it_has_not_loaded(tmp_path):

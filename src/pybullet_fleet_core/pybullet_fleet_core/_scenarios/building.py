@@ -1,8 +1,7 @@
 """From a scenario's file to a simulation that runs it. Whatever can be wrong with the file shows here."""
 
+import math
 from typing import Any
-
-import numpy as np
 
 from .._facade.simulation import Simulation
 from .._models.description import Model
@@ -19,7 +18,7 @@ from .service import ScenarioService
 from .source import Source
 from .stock import open_pools
 from .streams import plan_streams
-from .worlds import AT_PLACE, World, build_world
+from .worlds import AT_PLACE, World, build_world, nearest_points
 
 _ROBOT_MARGIN, _LOAD_MARGIN = 0.1, 0.025
 
@@ -89,14 +88,19 @@ def _workers(sim: Simulation, plan: Plan, groups: list[Group]) -> list[Worker]:
     """One that starts on a parking place has the claim on it."""
     state, workers, claimed = sim._engine.state, list[Worker](), set()
     for number, (fleet, group) in enumerate(zip(plan.fleets, groups, strict=True)):
-        parking = np.array([plan.points[place] for place in fleet.parking]).reshape(-1, 3)
-        for row in group.rows.tolist():
-            worker = Worker(len(workers), state.names[row], row, state.table.generation.item(row), number)
-            worker.step = Step.OFF if fleet.has_tree else Step.REST
-            for index in np.flatnonzero(np.square(parking - state.table.position[row]).sum(axis=1) < AT_PLACE**2)[:1]:
-                worker.place = -1 if fleet.parking[index] in claimed else fleet.parking[index]
-                claimed.add(worker.place)
-            workers.append(worker)
+        positions = state.table.position[group.rows]
+        nearest = nearest_points([plan.points[place] for place in fleet.parking], positions) if fleet.parking else []
+        for index, row in enumerate(group.rows.tolist()):
+            step = Step.OFF if fleet.has_tree else Step.REST
+            workers.append(Worker(len(workers), state.names[row], row, state.table.generation.item(row), number, step))
+            place = fleet.parking[nearest[index]] if nearest else None
+            if (
+                place is not None
+                and place not in claimed
+                and math.dist(plan.points[place], positions[index]) < AT_PLACE
+            ):
+                workers[-1].place = place
+                claimed.add(place)
     return workers
 
 

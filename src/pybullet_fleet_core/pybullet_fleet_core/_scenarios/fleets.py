@@ -11,7 +11,7 @@ from . import starts
 from .orders import STARTS
 from .roster import Group
 from .source import Source
-from .worlds import World, reachable
+from .worlds import World, nearest_points, reachable
 
 _LIMITS = ("max_speed", "max_accel", "max_angular_speed", "max_angular_accel")
 _HOUR = 3600.0
@@ -101,12 +101,8 @@ def _set_battery(source: Source, sim: Simulation, group: Group, random: np.rando
 
 
 def _find_places(source: Source, sim: Simulation, world: World, group: Group) -> None:
-    state, graph, points = (
-        sim._engine.state,
-        world.graphs[group.spec["graph"]],
-        np.array(world.points[group.spec["graph"]]),
-    )
-    nodes = [int(np.square(points - position).sum(axis=1).argmin()) for position in state.table.position[group.rows]]
+    state, graph = sim._engine.state, world.graphs[group.spec["graph"]]
+    nodes = nearest_points(world.points[group.spec["graph"]], state.table.position[group.rows])
     found = reachable(graph, nodes[0])
     for row, node in zip(group.rows.tolist(), nodes, strict=True):
         if node not in found:

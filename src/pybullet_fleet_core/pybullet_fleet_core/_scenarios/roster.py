@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._facade import checks
 from .._models.yaml_files import Keys
 from .._state.table import Ints
 from .source import Source
@@ -32,6 +33,8 @@ def size_fleets(source: Source, robots: int | None) -> list[Group]:
     groups: list[Group] = []
     for index, spec in enumerate(source.data["fleets"]):
         keys = ("fleets", index)
+        with source.blame(*keys, "name"):
+            checks.label("A fleet's name", spec["name"])
         if any(group.name == spec["name"] for group in groups):
             raise source.error((*keys, "name"), f"there is a fleet called {spec['name']!r} already.")
         if source.one_of(keys, ("model", "robots")) == "robots":

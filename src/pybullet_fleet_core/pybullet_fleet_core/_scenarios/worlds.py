@@ -15,6 +15,7 @@ from .._models import resolve_environment
 from .._models.description import Vector
 from .._models.equipment import Charger
 from .._models.yaml_files import Keys
+from ..geometry import Floats
 from .floor import Floor, size_for
 from .plan import Station
 from .source import Source, pose_of
@@ -22,6 +23,7 @@ from .source import Source, pose_of
 RACK = "rack"
 AT_PLACE = 0.25
 """Within this many metres, something is at a place. A charger reaches a little farther."""
+_MOST_CELLS = 1_000_000
 _GENERATED = ("world", "goods_to_person")
 
 
@@ -85,6 +87,10 @@ def _floor(source: Source, robots: int) -> Floor:
     spec = source.data["world"]["goods_to_person"]
     size = size_for(spec, robots)
     floor = f"A floor of {size.columns} by {size.rows} blocks"
+    if size.cells > _MOST_CELLS:
+        raise source.error(
+            _GENERATED, f"{floor} is too large: it has {size.cells:,} cells, and {_MOST_CELLS:,} are the most."
+        )
     if size.stations > size.station_sites:
         message = f"{floor} has room for {size.station_sites} stations, not {size.stations}. Give it more columns."
         raise source.error((*_GENERATED, "stations"), message)
@@ -199,6 +205,15 @@ def _add_station(source: Source, world: World, keys: Keys, spec: dict[str, Any],
             conveyor = feeds[conveyor]
         if conveyor not in world.outlets:
             world.outlets.append(conveyor)
+
+
+def nearest_points(points: list[Vector], positions: Floats) -> list[int]:
+    """For each position, the index of the closest point. Most robots start exactly on one, which needs no search."""
+    exact, array = {point: index for index, point in enumerate(points)}, np.array(points)
+    return [
+        exact[x, y, z] if (x, y, z) in exact else int(np.square(array - (x, y, z)).sum(axis=1).argmin())
+        for x, y, z in positions.tolist()
+    ]
 
 
 def links(graph: LaneGraph) -> list[tuple[int, int]]:
