@@ -3,11 +3,11 @@
 namespace fleet {
 namespace {
 
-Box rest_box(const KitBounds& bounds, Vec position, const Mat& rotation) {
+inline Box rest_box(const KitBounds& bounds, Vec position, const Mat& rotation) {
   return around(position + rotation * bounds.centre, extent(rotation, bounds.half));
 }
 
-Box swept_box(const Box& rest, const KitBounds& bounds, const Body& body) {
+inline Box swept_box(const Box& rest, const KitBounds& bounds, const Body& body) {
   Box box = body.bending ? grown(rest, bounds.flex) : rest;
   if (body.dragged()) box = swept(grown(box, spun_by(body.drag.spin, bounds)), body.drag.slide);
   if (body.turn != 0) {

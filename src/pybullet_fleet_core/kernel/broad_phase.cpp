@@ -7,12 +7,12 @@ namespace fleet {
 namespace {
 
 // In mean widths of the settled boxes or of those that are looked up, whichever are wider.
-constexpr double CELL_SIZE = 2.0;
+constexpr double CELL_SIZE = 4.0;
 constexpr int FINE_BITS = 6;
 
 }  // namespace
 
-BroadPhase::Outline BroadPhase::outline_of(const Box& box) const {
+inline BroadPhase::Outline BroadPhase::outline_of(const Box& box) const {
   return {cell_of(box.low.x * scale_), cell_of(box.high.x * scale_), cell_of(box.low.y * scale_),
           cell_of(box.high.y * scale_)};
 }

@@ -1,6 +1,5 @@
 #include "cargo.hpp"
 
-#include "motion.hpp"
 #include "roles.hpp"
 
 namespace fleet {
@@ -40,8 +39,8 @@ void Cargo::stow(const World& world, const Item& item) {
   const Mat relative{unrotated(frame, own.x), unrotated(frame, own.y), unrotated(frame, own.z)};
   const Box box = around(unrotated(frame, world.position[item.row] - item.pivot) + relative * bounds.centre,
                          extent(relative, bounds.half));
-  const Drag& drag = world.drag[item.row];
-  const double flex = world.flexing[item.carrier] ? norm(drag.slide) + spun_by(drag.spin, bounds) : 0;
+  const Drag drag = world.flexing[item.carrier] ? world.drag[item.row] : Drag{};
+  const double flex = norm(drag.slide) + spun_by(drag.spin, bounds);
   const double most = std::max(load.bounds.flex, flex);
   load.bounds = kit_bounds(joined(box, around(load.bounds.centre, load.bounds.half)));
   load.bounds.flex = most;
@@ -61,27 +60,16 @@ Body stowed_on(const World& world, const Body& carrier, int row) {
   return body;
 }
 
-Body Cargo::following(const World& world, const Item& item) {
-  Body body = standing(world, item.row);
-  body.pivot = item.pivot;
-  body.shift = world.position[item.carrier] - item.pivot;
-  body.turn = wrap(world.yaw[item.carrier] - item.yaw);
-  body.bending = world.kit[item.row] >= 0 && bounds_of(world, item.row).flex > 0 && !(world.signals[item.row] & HELD);
-  if (world.flexing[item.carrier] && !(world.signals[item.carrier] & HELD)) body.drag = world.drag[item.row];
-  return body;
-}
-
-void Cargo::arrive(const World& world, const Body& body) {
-  const Vec offset = body.position + body.drag.slide - body.pivot;
-  Plan plan;
-  plan.turn = body.turn;
-  plan.shift = body.shift + body.drag.slide;
-  if (body.turn != 0) plan.shift = plan.shift + (turned(offset, body.turn) - offset);
-  if (!is_zero(body.drag.spin)) {
-    const Quat q = world.orientation[body.row] = normalized(quat_of_rotvec(body.drag.spin) * body.orientation);
-    world.yaw[body.row] = std::atan2(2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z);
+void Cargo::arrive(const World& world, const Item& item, Plan step, const Drag& drag) {
+  const int row = item.row;
+  const Vec offset = world.position[row] + drag.slide - item.pivot;
+  step.shift = step.shift + drag.slide;
+  if (step.turn != 0) step.shift = step.shift + (turned(offset, step.turn) - offset);
+  if (!is_zero(drag.spin)) {
+    const Quat q = world.orientation[row] = normalized(quat_of_rotvec(drag.spin) * world.orientation[row]);
+    world.yaw[row] = std::atan2(2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z);
   }
-  displace(world, body.row, plan);
+  displace(world, row, step);
 }
 
 }  // namespace fleet

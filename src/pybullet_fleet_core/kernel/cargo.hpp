@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "body.hpp"
+#include "motion.hpp"
 
 namespace fleet {
 
@@ -12,14 +13,18 @@ class Cargo {
   // Find what is carried, and tell `world` how laden each robot is. Call it before anything moves.
   void survey(World& world);
 
-  // Once the carriers have moved: call swept(body) with the motion that keeps each object in place, and apply that.
+  // Once the carriers have moved: keep each object in place, after a call of swept(row, step, pivot, drag).
   template <class Swept>
   void follow(const World& world, const Swept& swept) const {
     for (const Item& item : items_) {
-      const Body body = following(world, item);
-      if (is_zero(body.shift) && body.turn == 0 && !body.dragged()) continue;
-      swept(body);
-      arrive(world, body);
+      Plan step;
+      step.shift = world.position[item.carrier] - item.pivot;
+      if (world.yaw[item.carrier] != item.yaw) step.turn = wrap(world.yaw[item.carrier] - item.yaw);
+      const bool dragged = world.flexing[item.carrier] && !(world.signals[item.carrier] & HELD);
+      const Drag drag = dragged ? world.drag[item.row] : Drag{};
+      if (is_zero(step.shift) && step.turn == 0 && is_zero(drag.slide) && is_zero(drag.spin)) continue;
+      swept(item.row, step, item.pivot, drag);
+      arrive(world, item, step, drag);
     }
   }
 
@@ -34,8 +39,7 @@ class Cargo {
     double yaw;
   };
 
-  static Body following(const World& world, const Item& item);
-  static void arrive(const World& world, const Body& body);
+  static void arrive(const World& world, const Item& item, Plan step, const Drag& drag);
   void stow(const World& world, const Item& item);
 
   std::vector<Item> items_;

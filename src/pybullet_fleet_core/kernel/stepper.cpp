@@ -24,9 +24,19 @@ void find_all(const World& world, const std::vector<Item>& items, std::vector<in
 
 }  // namespace
 
-void Stepper::record(const World& world, const Body& body) {
-  bodies_[body.row] = body;
-  boxes_[body.row] = grown(swept_box(bounds_of(world, body.row), body), world.gap() / 2);
+// Field by field, since a copy of a whole body that has only just been written stalls the processor.
+void Stepper::record(const World& world, int row, const Plan& step, Vec pivot, const Drag& drag) {
+  const KitBounds& bounds = bounds_of(world, row);
+  Body& body = bodies_[row];
+  body.row = row;
+  body.position = world.position[row];
+  body.orientation = world.orientation[row];
+  body.shift = step.shift;
+  body.turn = step.turn;
+  body.pivot = pivot;
+  body.drag = drag;
+  body.bending = bounds.flex > 0 && !(world.signals[row] & HELD);
+  boxes_[row] = grown(swept_box(bounds, body), world.gap() / 2);
 }
 
 void Stepper::resize(const World& world) {
@@ -57,22 +67,22 @@ void Stepper::survey(const World& world) {
   loose_.clear();
   unstowed_.clear();
   active_.clear();
-  for (int row = 0; row < world.rows; ++row) {
-    const bool solid = world.kit[row] >= 0;
-    const bool active = world.control[row] != IDLE || !is_zero(world.velocity[row]) || world.yaw_rate[row] != 0 ||
-                        world.blocker[row] >= 0 || world.flexing[row];
-    if (active) {
-      active_.push_back(row);
-    } else if (solid && world.awake[row]) {
-      record(world, standing(world, row));
-    }
-    const bool rests = solid && !active && !world.awake[row] && world.carrier[row] < 0 && world.load[row] == UNLADEN;
+  // A copy, so that the compiler need not read its pointers again after each byte that is stored.
+  const World w = world;
+  uint8_t* present = settled_.present.data();
+  for (int row = 0; row < w.rows; ++row) {
+    const bool solid = w.kit[row] >= 0;
+    const bool active = (w.control[row] | w.flexing[row]) || w.blocker[row] >= 0 || w.yaw_rate[row] != 0 ||
+                        !is_zero(w.velocity[row]);
+    const bool rests = solid && !active && !w.awake[row] && w.carrier[row] < 0 && w.load[row] == UNLADEN;
     if (rests && settle) settled_.rows.push_back(row);
-    settled_.present[row] = rests && (settle || settled_.present[row]);
-    if (!solid || settled_.present[row]) continue;
+    present[row] = rests && (settle || present[row]);
+    if (active) active_.push_back(row);
+    if (!solid || present[row]) continue;
+    if (!active && w.awake[row]) record(world, row, {}, w.position[row], {});
     missed_ += rests;
     loose_.push_back(row);
-    if (world.load[row] != STOWED) unstowed_.push_back(row);
+    if (w.load[row] != STOWED) unstowed_.push_back(row);
   }
 }
 
@@ -91,9 +101,7 @@ int Stepper::move(World& world) {
   };
   const auto apply = [&](int row, const Plan& step) {
     if (world.kit[row] >= 0) {
-      Body body = planned(world, row, step);
-      body.bending &= bounds_of(world, row).flex > 0;
-      record(world, body);
+      record(world, row, step, world.position[row], {});
       world.awake[row] |= bodies_[row].moves();
     }
     apply_step(world, row, step);
@@ -110,10 +118,10 @@ int Stepper::move(World& world) {
       apply(row, step);
     });
   }
-  cargo_.follow(world, [&](const Body& body) {
-    if (world.kit[body.row] < 0) return;
-    record(world, body);
-    world.awake[body.row] = 1;
+  cargo_.follow(world, [&](int row, const Plan& step, Vec pivot, const Drag& drag) {
+    if (world.kit[row] < 0) return;
+    record(world, row, step, pivot, drag);
+    world.awake[row] = 1;
   });
   update_batteries(world, cargo_.masses());
   return static_cast<int>(std::count_if(active_.begin(), active_.end(), [&](int row) { return world.signals[row]; }));

@@ -20,7 +20,7 @@ class Stepper {
  private:
   void resize(const World& world);
   void survey(const World& world);
-  void record(const World& world, const Body& body);
+  void record(const World& world, int row, const Plan& step, Vec pivot, const Drag& drag);
   void collide_with_statics(const World& world);
   void collide_bodies(const World& world);
 

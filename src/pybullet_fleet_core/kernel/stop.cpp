@@ -18,6 +18,14 @@ double room(const World& world, int row) {
 // Wide enough for either to turn round and leave.
 double standoff(const World& world, int a, int b) { return STANDOFF + std::max(room(world, a), room(world, b)); }
 
+Body planned(const World& world, int row, const Plan& plan) {
+  Body body = standing(world, row);
+  body.shift = plan.shift;
+  body.turn = plan.turn;
+  body.bending = laden_bounds(world, row).flex > 0 && !(world.signals[row] & HELD);
+  return body;
+}
+
 Corridor corridor_of(const World& world, const Body& body, double aside) {
   const KitBounds& bounds = laden_bounds(world, body.row);
   const double reach = upright(body) ? bounds.reach : norm(bounds.centre) + norm(bounds.half);
@@ -73,14 +81,6 @@ auto ask_all(const World& world, const std::vector<Item>& items, const Ask& ask)
 }
 
 }  // namespace
-
-Body planned(const World& world, int row, const Plan& plan) {
-  Body body = standing(world, row);
-  body.shift = plan.shift;
-  body.turn = plan.turn;
-  body.bending = laden_bounds(world, row).flex > 0 && !(world.signals[row] & HELD);
-  return body;
-}
 
 void ProtectiveStop::Limit::lower_to(double distance, int row) {
   // The last millimetre is below the precision of a sweep, and a robot would creep at it for ever.

@@ -10,9 +10,6 @@
 
 namespace fleet {
 
-// The motion of a body that follows `plan`.
-Body planned(const World& world, int row, const Plan& plan);
-
 class ProtectiveStop {
  public:
   // Slow or cancel the plans, which are indexed by row, of the `active` rows. `loose` lists all rows with a kit
