@@ -51,7 +51,10 @@ void Stepper::resize(const World& world) {
   boxes_.resize(world.rows);
   settled_.present.resize(world.rows);
   settled_.boxes = boxes_.data();
-  std::fill(world.awake + known, world.awake + world.rows, 1);
+  for (int row = static_cast<int>(known); row < world.rows; ++row) {
+    bodies_[row].row = row;
+    world.awake[row] = 1;
+  }
 }
 
 void Stepper::survey(const World& world) {
