@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..geometry import Floats
 from .plan import Plan, Stream
 
 ORDER_STREAMS, STARTS = 1, 2
@@ -16,6 +17,8 @@ WINDOW = 1000
 ATTEMPTS = 5
 _BLOCK = 256
 _CAUSES = 20
+_NO_MORE = 1e18
+"""A time that is never reached. Snapshots hold finite numbers only."""
 
 
 @dataclass(slots=True)
@@ -60,19 +63,16 @@ class Books:
     """When `Orders.arrive` next has something to do."""
 
 
-@lru_cache(maxsize=128)
-def _block(seed: int, stream: int, number: int) -> list[list[float]]:
+@lru_cache(maxsize=32)
+def _block(seed: int, stream: int, number: int) -> Floats:
     sequence = np.random.SeedSequence(seed, spawn_key=(ORDER_STREAMS, stream, number))
-    draws: list[list[float]] = np.random.Generator(np.random.PCG64(sequence)).random((_BLOCK, 3)).tolist()
-    return draws
+    return np.random.Generator(np.random.PCG64(sequence)).random((_BLOCK, 3))
 
 
 def _draws(plan: Plan, stream: int, number: int) -> list[float]:
     """For one order, three numbers from 0 up to 1: for its time, its origin and its destination."""
-    return _block(plan.seed, stream, number // _BLOCK)[number % _BLOCK]
-
-
-_NO_MORE = 1e18
+    draws: list[float] = _block(plan.seed, stream, number // _BLOCK)[number % _BLOCK].tolist()
+    return draws
 
 
 def _arrival(plan: Plan, index: int, number: int, previous: float) -> float:

@@ -9,8 +9,9 @@ import numpy as np
 from .._facade.simulation import Simulation
 from .._reports.results import Incident, Sample
 from .._state.state import State, pair_rows
-from .._state.table import FOLLOW_PATH
+from .._state.table import FOLLOW_PATH, Ints
 from .._state.typed import decode, encode
+from ..geometry import Floats
 from .crew import Crew, Step
 
 DRIVING, WAITING, WORKING, CHARGING, IDLE = range(5)
@@ -21,6 +22,10 @@ MAP_CELL = 0.35
 _INCIDENTS = 20
 _SAMPLES = 240
 _FIRST_SPAN = 5
+_STATES = ("driving", "waiting", "working", "charging", "idle")
+_ARRAYS = ("counts", "recent", "odometers", "charges", "wait_cells", "wait_counts")
+_SHIFTS, _MIDDLE = np.array([39, 15, 0]), 1 << np.array([23, 23, 14])
+"""How x, y and z of a cell share the bits of its key."""
 
 
 @dataclass(slots=True)
@@ -44,10 +49,6 @@ class Tally:
 def _merged(first: Sample, second: Sample) -> Sample:
     means = ((getattr(first, name) + getattr(second, name)) / 2 for name in _STATES)
     return Sample(second.time_s, second.orders_done, second.orders_waiting, *means)
-
-
-_STATES = ("driving", "waiting", "working", "charging", "idle")
-_ARRAYS = ("counts", "recent", "odometers", "charges", "wait_cells", "wait_counts")
 
 
 class Statistics:
@@ -106,7 +107,7 @@ class Statistics:
             if len(tally.series) == _SAMPLES:
                 tally.series, tally.span = list(map(_merged, tally.series[::2], tally.series[1::2])), 2 * tally.span
 
-    def _map(self, rows: Any) -> None:
+    def _map(self, rows: Ints) -> None:
         if not len(rows):
             return
         keys = cell_keys(self._state.table.position[rows])
@@ -150,16 +151,13 @@ class Statistics:
         return list(found.values())[:_INCIDENTS]
 
 
-_BITS = np.array([24, 24, 15])
-_SHIFTS = np.array([39, 15, 0])
-_MIDDLE = 1 << (_BITS - 1)
-
-
-def cell_keys(positions: Any) -> Any:
+def cell_keys(positions: Floats) -> Ints:
     """One number for the cell of the map that each position is in."""
     cells = np.clip(np.rint(positions / MAP_CELL).astype(np.int64) + _MIDDLE, 0, 2 * _MIDDLE - 1)
-    return (cells << _SHIFTS).sum(axis=1)
+    keys: Ints = (cells << _SHIFTS).sum(axis=1)
+    return keys
 
 
-def cell_centres(keys: Any) -> Any:
-    return (((keys[:, None] >> _SHIFTS) & (2 * _MIDDLE - 1)) - _MIDDLE) * MAP_CELL
+def cell_centres(keys: Ints) -> Floats:
+    centres: Floats = (((keys[:, None] >> _SHIFTS) & (2 * _MIDDLE - 1)) - _MIDDLE) * MAP_CELL
+    return centres
