@@ -54,13 +54,19 @@ class Group:
         for member in self._members:
             member._row  # noqa: B018 (raises for a removed member)
         self._verified = weakref.ref(self._engine.state), self._engine.state.roster_version
+        self._generations = self._engine.state.table.generation[self._slots]
         self._joint_slots = None
 
     @property
     def _rows(self) -> Ints:
-        state, version = self._verified
-        if state() is not self._engine.state or version != self._engine.state.roster_version:
+        (verified, version), state = self._verified, self._engine.state
+        if verified() is not state:
             self._verify()
+        elif version != state.roster_version:
+            # Within one state only a removal ends a handle, and that changes its row's generation.
+            if (state.table.generation[self._slots] != self._generations).any():
+                self._verify()
+            self._verified, self._joint_slots = (verified, state.roster_version), None
         return self._slots
 
     def __len__(self) -> int:
