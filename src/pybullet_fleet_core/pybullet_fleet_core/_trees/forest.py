@@ -32,6 +32,7 @@ class Forest:
         """By the row of the robot."""
         self.shared: dict[str, Frozen] = {}
         self.serial = 0
+        self.ticking: Run | None = None
         self._woken: set[int] = set()
         self._alarms: dict[int, set[int]] = {}
         self._readers: dict[str, set[int]] = {}
@@ -144,10 +145,11 @@ class Forest:
         if not run.has_robot:
             self.discard(run)
         elif not run.done:
-            waits = Waits()
+            waits, self.ticking = Waits(), run
             try:
                 waits = run.tick()
             finally:
+                self.ticking = None
                 self.wait(run, waits)
 
     @property

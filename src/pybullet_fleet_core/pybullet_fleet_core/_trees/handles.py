@@ -35,8 +35,9 @@ class Blackboard(MutableMapping[str, Any]):
     def _find(self, key: str) -> tuple[dict[str, Frozen], str]:
         forest, run, key = self._boards(checks.label("A blackboard key", key))
         board = forest.shared if run is None else run.board(key)
-        if run is not None and run.need is not None:
-            run.need.values.setdefault(key, board.get(key))
+        reader = forest.ticking
+        if reader is not None and reader.need is not None and (reader is run or key.startswith(SHARED)):
+            reader.need.values.setdefault(key, board.get(key))
         return board, key
 
     def __getitem__(self, key: str) -> Any:

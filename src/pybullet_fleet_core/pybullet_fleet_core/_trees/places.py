@@ -19,7 +19,9 @@ def point(name: str, value: object, robot: Agent | None) -> Vector:
 
 
 def locate(place: str, robot: Agent) -> Vector:
-    places: dict[str, Vector] = robot._engine.simulation.traffic.places
-    if place not in places:
-        raise UnknownNameError.among("place", place, places)
-    return places[place]
+    """As `Traffic.places` has it, without listing them all."""
+    network = robot._engine.state.traffic.network
+    for places in network.places:
+        if (node := places.get(place)) is not None:
+            return network.x[node], network.y[node], network.z[node]
+    raise UnknownNameError.among("place", place, robot._engine.simulation.traffic.places)

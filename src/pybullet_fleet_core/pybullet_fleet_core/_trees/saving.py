@@ -11,7 +11,7 @@ from py_trees.common import OneShotPolicy, ParallelPolicy, Status
 from .._facade import services
 from .._state.packing import from_plain, to_plain
 from ..errors import SnapshotError
-from . import acting, keeping  # noqa: F401 (importing them adds their kinds)
+from . import acting, handling, keeping  # noqa: F401 (importing them adds their kinds)
 from .base import KINDS, Leaf, Node
 from .conditions import Check
 from .values import Frozen, thaw

@@ -2,6 +2,7 @@
 
 import difflib
 import inspect
+import itertools
 from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any
@@ -11,8 +12,8 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import OneShotPolicy, ParallelPolicy, Status
 
 from .._facade import checks
-from ..errors import FleetError
-from . import acting, conditions, keeping  # noqa: F401 (importing them adds their kinds)
+from ..errors import FleetError, InvalidValueError
+from . import acting, conditions, handling, keeping  # noqa: F401 (importing them adds their kinds)
 from .base import KINDS, Stock
 from .values import Key, Path, SpecError
 
@@ -22,7 +23,7 @@ _LOOPS = {"repeat": ("times", False), "retry": ("times", True), "timeout": ("sec
 """The decorators that have a setting, and whether it is required."""
 LEAVES = {kind: leaf for kind, leaf in KINDS.items() if issubclass(leaf, Stock)}
 _ALL = (*_COMPOSITES, *_WRAPPERS, *_LOOPS, *LEAVES)
-_DEEPEST, _MOST = 120, 10_000
+_DEEPEST, _MOST, _MOST_VALUES = 120, 10_000, 100_000
 """YAML's aliases can make a tree that holds itself, or a vast one from a few lines."""
 
 
@@ -122,17 +123,26 @@ def _leaf(kind: str, value: Any, path: Path) -> Behaviour:
     # The first argument of `joints` is a dict itself.
     given = {} if value is None else value if isinstance(value, Mapping) and kind != "joints" else {first: value}
     _settings(path, given, known)
+    if "key" in given and isinstance(given["key"], str) and given["key"].startswith("$"):
+        raise SpecError(path, f"The name of a value is written without '$' here, got {given['key']!r}.")
     leaf: Any = LEAVES[kind]
     node: Behaviour = leaf(**{key: each if key == "name" else _with_keys(each) for key, each in given.items()})
     return node
 
 
-def _with_keys(value: Any, depth: int = 0) -> Any:
+def _with_keys(given: Any) -> Any:
     """Text that begins with "$" names a value on the blackboard. "$$" is that sign itself."""
-    if isinstance(value, str) and value.startswith("$"):
-        return value[1:] if value.startswith("$$") else Key(value[1:])
-    if isinstance(value, list) and depth < _DEEPEST:
-        return [_with_keys(item, depth + 1) for item in value]
-    if isinstance(value, Mapping) and depth < _DEEPEST:
-        return {key: _with_keys(item, depth + 1) for key, item in value.items()}
-    return value
+    seen = itertools.count()
+
+    def convert(value: Any, depth: int) -> Any:
+        if depth > _DEEPEST or next(seen) > _MOST_VALUES:
+            raise InvalidValueError("A value is too large, or holds itself.")
+        if isinstance(value, str) and value.startswith("$"):
+            return value[1:] if value.startswith("$$") else Key(value[1:])
+        if isinstance(value, list):
+            return [convert(item, depth + 1) for item in value]
+        if isinstance(value, Mapping):
+            return {key: convert(item, depth + 1) for key, item in value.items()}
+        return value
+
+    return convert(given, 0)
