@@ -3,7 +3,9 @@
 .PHONY: help demo test test-long lint bench clean
 
 help:
-	@echo "make demo [WORLD=path]  drive a fleet through the ROS 2 node"
+	@echo "make demo               watch the warehouse scenario in the ROS 2 node, and write its report"
+	@echo "make demo SCENARIO=file the same for your scenario"
+	@echo "make demo WORLD=path    drive a fleet through your world"
 	@echo "make test               lint, then run the tests"
 	@echo "make test-long          soaks, sanitizers and an install from git"
 	@echo "make lint               ruff, mypy and the import layers"
@@ -11,10 +13,11 @@ help:
 	@echo "make clean              remove all that was set up and built"
 
 # Some shells leave the tilde in WORLD=~/my.world alone.
-world = $(if $(filter ~/%,$(firstword $(WORLD))),$(HOME)$(patsubst ~/%,/%,$(WORLD)),$(WORLD))
+expanded = $(if $(filter ~/%,$(firstword $(1))),$(HOME)$(patsubst ~/%,/%,$(1)),$(1))
 
 demo:
-	@tools/with-ros python -m pybullet_fleet_ros.demo $(if $(WORLD),--world "$(world)")
+	@tools/with-ros python -m pybullet_fleet_ros.demo $(if $(SCENARIO),--scenario "$(call expanded,$(SCENARIO))") \
+		$(if $(WORLD),--world "$(call expanded,$(WORLD))",--report .workspace/demo_report.html)
 
 test:
 	@tools/check ruff mypy imports colcon tools minimal

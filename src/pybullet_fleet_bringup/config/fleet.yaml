@@ -3,18 +3,30 @@
   ros__parameters:
     world: warehouse
     # resource_paths: [/path/to/models]
+    # nav_graphs: [/path/to/nav_graphs/0.yaml]
     snapshot_dir: ""
 
-    timestep: 0.05
+    # A scenario takes the place of the world, which must then be empty. 0: as in its file.
+    scenario: ""
+    robots: 0
+    duration: 0.0
+    # results_files: [report.html, results.json]
+
     real_time_factor: 1.0
     start_paused: false
     backend: native
     threads: 1
-    seed: 0
-    collision_response: stop
-    collision_margin: 0.0
-    collision_frequency: 0.0
-    blocked_timeout: 30.0
+
+    # If set, these replace a scenario's own.
+    # seed: 0
+    # collision_response: stop
+
+    # A scenario has its own, and is refused if one of these is set.
+    # timestep: 0.05
+    # collision_margin: 0.0
+    # collision_frequency: 0.0
+    # blocked_timeout: 30.0
+    # lane_clearance: 0.0
 
     world_frame: map
     root_frame: world

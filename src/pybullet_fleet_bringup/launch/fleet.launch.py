@@ -15,6 +15,12 @@ from launch import LaunchContext, LaunchDescription
 OVERRIDES = {
     "world": (str, "An SDF or URDF file, or a name from `fleetsim list`."),
     "resource_paths": (str, "Folders that hold models, separated by colons."),
+    "nav_graphs": (str, "Open-RMF's navigation graph files, separated by colons."),
+    "scenario": (str, "A scenario's file, or a name from `fleetsim list`, to run in place of a world."),
+    "robots": (int, "The number of robots in the scenario."),
+    "duration": (float, "Simulated seconds for which the scenario runs."),
+    "seed": (int, "The seed of the simulation, and of the scenario's orders."),
+    "results_files": (str, "Files for the scenario's results, separated by colons: .json, .csv or .html."),
     "real_time_factor": (float, "Seconds of simulation time per second of wall time. 0: as fast as it can."),
     "start_paused": (bool, "Whether to wait for a call of fleet/resume before the first step."),
     "snapshot_dir": (str, "The folder of the snapshots."),
@@ -22,11 +28,14 @@ OVERRIDES = {
 
 
 def simulator(context: LaunchContext) -> list[Node]:
-    given = {
+    given: dict[str, object] = {
         name: ParameterValue(LaunchConfiguration(name), value_type=kind)
         for name, (kind, _) in OVERRIDES.items()
         if LaunchConfiguration(name).perform(context)
     }
+    if "scenario" in given:
+        # The parameters file has a world, which the node would refuse beside a scenario.
+        given.setdefault("world", "")
     node = Node(
         package="pybullet_fleet_ros",
         executable="fleet_node",

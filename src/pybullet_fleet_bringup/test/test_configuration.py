@@ -1,5 +1,8 @@
 """The parameters file and the RViz configuration, against the running node."""
 
+import json
+import re
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -13,6 +16,7 @@ from rclpy.qos import (
     ReliabilityPolicy,
     qos_check_compatible,
 )
+from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
@@ -61,7 +65,21 @@ def latest(client, topic):
 
 def test_the_parameters_file_holds_the_defaults_and_the_warehouse():
     defaults = {name: value for name, value in vars(Parameters()).items() if value != ()}
-    assert yaml.safe_load(PARAMETERS.read_text())["/**"]["ros__parameters"] == {**defaults, "world": "warehouse"}
+    # Those that a scenario decides are there as comments.
+    text = re.sub(r"# (\w+: \w[\w.]*)$", r"\1", PARAMETERS.read_text(), flags=re.MULTILINE)
+    assert yaml.safe_load(text)["/**"]["ros__parameters"] == {**defaults, "world": "warehouse"}
+
+
+def test_the_parameters_file_leaves_a_scenario_its_own_settings(tmp_path):
+    scenario = tmp_path / "mine.yaml"
+    built_in = files("pybullet_fleet_core") / "data" / "scenarios" / "warehouse.yaml"
+    content = yaml.safe_load(built_in.read_text())
+    scenario.write_text(yaml.safe_dump({**content, "settings": {"seed": 7, "timestep": 0.2, "duration": 1}}))
+    launched = tmp_path / "launched.yaml"
+    launched.write_text(yaml.safe_dump({"/**": {"ros__parameters": {"world": "", "scenario": str(scenario)}}}))
+    with running_node("--params-file", str(PARAMETERS), "--params-file", str(launched)) as client:
+        results = json.loads(client.wait_for(client.listen(String, "fleet/results").copy)[0].data)
+        assert (results["seed"], results["timestep"]) == (7, 0.2)
 
 
 @pytest.mark.parametrize("topic", SUBSCRIPTIONS)

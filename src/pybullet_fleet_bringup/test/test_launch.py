@@ -72,6 +72,12 @@ def test_arguments_win_over_the_parameters_file_which_gives_the_rest(tmp_path):
         assert (tmp_path / "pybullet_fleet" / "snapshots" / "s.snapshot").exists()
 
 
+def test_a_scenario_takes_the_place_of_the_world_of_the_parameters_file():
+    with launched("scenario:=warehouse", "robots:=5", "duration:=60", "seed:=2") as client:
+        shown = figures(client)
+        assert (shown["world"], shown["scenario"], shown["robots"], shown["duration"]) == ("", "warehouse", "5", "60.0")
+
+
 def test_a_world_that_is_not_there_ends_the_launch():
     with private_domain() as domain, Process([*LAUNCH, "world:=/no/such.world"], domain) as process:
         process.wait(120)

@@ -11,6 +11,7 @@ from .moves import OpenMoves
 from .pacer import Pacer
 from .parameters import Parameters
 from .roster import Fleet, Roster
+from .running_scenario import RunningScenario
 
 
 class Context:
@@ -23,10 +24,11 @@ class Context:
         self.inventory = Inventory(sim)
         self.endpoints = Endpoints(self.roster, parameters)
         self.moves = OpenMoves(sim)
+        self.scenario = RunningScenario(sim, from_start=bool(parameters.scenario))
         self.pacer = Pacer()
         self.pacer.paused = parameters.start_paused
 
     @property
-    def version(self) -> tuple[int, Fleet]:
+    def version(self) -> tuple[int, Fleet, int]:
         """Differs after each step, spawn, removal and restore."""
-        return self.clock.nanoseconds, self.roster.fleet
+        return self.clock.nanoseconds, self.roster.fleet, self.roster.changes

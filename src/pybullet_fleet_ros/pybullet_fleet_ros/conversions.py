@@ -6,7 +6,7 @@ from typing import Any
 from geometry_msgs.msg import Point, Quaternion
 from geometry_msgs.msg import Pose as PoseMessage
 
-from pybullet_fleet_core import MoveAction, Pose
+from pybullet_fleet_core import Action, GoToAction, MoveAction, Pose
 from pybullet_fleet_core.errors import InvalidValueError, UnsupportedError
 
 from .parameters import Parameters
@@ -17,12 +17,16 @@ def to_pose_message(pose: Pose) -> PoseMessage:
     return PoseMessage(position=Point(x=x, y=y, z=z), orientation=Quaternion(x=qx, y=qy, z=qz, w=qw))
 
 
-def to_poses(field: str, messages: Sequence[PoseMessage], frame_id: str, parameters: Parameters) -> list[Pose]:
-    """The poses of a request, of which there must be one at least, and in the world frame."""
+def _require_world_frame(frame_id: str, parameters: Parameters) -> None:
     if frame_id not in ("", parameters.world_frame, parameters.root_frame):
         raise UnsupportedError(
             f"Poses in the frame {frame_id!r} are not supported. Give them in {parameters.world_frame!r}."
         )
+
+
+def to_poses(field: str, messages: Sequence[PoseMessage], frame_id: str, parameters: Parameters) -> list[Pose]:
+    """The poses of a request, of which there must be one at least, and in the world frame."""
+    _require_world_frame(frame_id, parameters)
     if not messages:
         raise InvalidValueError(f"{field} must hold at least one pose.")
     poses = []
@@ -35,12 +39,19 @@ def to_poses(field: str, messages: Sequence[PoseMessage], frame_id: str, paramet
     return poses
 
 
-def to_move(goal: Any, parameters: Parameters) -> MoveAction:
+def to_move(goal: Any, parameters: Parameters) -> Action:
     """The action that a ``MoveAction`` goal or a ``MoveGoal`` asks for."""
-    return MoveAction(
-        to_poses("path", goal.path, goal.frame_id, parameters),
-        use_final_heading=goal.use_final_heading,
-        reverse=goal.reverse or None,
-        max_speed=goal.max_speed or None,
-        blocked_timeout=goal.blocked_timeout or None,
-    )
+    limits = {"max_speed": goal.max_speed or None, "blocked_timeout": goal.blocked_timeout or None}
+    if goal.path and goal.place:
+        raise InvalidValueError(f"A goal has a path or a place, not both. This one also names {goal.place!r}.")
+    if goal.place:
+        _require_world_frame(goal.frame_id, parameters)
+        if goal.reverse:
+            raise InvalidValueError("reverse goes with a path. On the way to a place the robot chooses itself.")
+        return GoToAction(goal.place, yaw=goal.yaw if goal.use_final_heading else None, **limits)
+    if not goal.path:
+        raise InvalidValueError("path must hold at least one pose, unless the goal names a place.")
+    if goal.yaw:
+        raise InvalidValueError("yaw goes with a place. A path's final heading is that of its last pose.")
+    path = to_poses("path", goal.path, goal.frame_id, parameters)
+    return MoveAction(path, goal.use_final_heading, reverse=goal.reverse or None, **limits)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from pybullet_fleet_core import Action, ErrorCode, Event, MoveAction, Simulation
+from pybullet_fleet_core import Action, ErrorCode, Event, Simulation
 
 OnEnd = Callable[[ErrorCode, str], None]
 
@@ -18,7 +18,7 @@ class OpenMoves:
     def __len__(self) -> int:
         return len(self._watched)
 
-    def watch(self, move: MoveAction, on_end: OnEnd) -> None:
+    def watch(self, move: Action, on_end: OnEnd) -> None:
         if move.done:
             on_end(move.error_code, move.error_msg)
         else:

@@ -8,13 +8,14 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from pybullet_fleet_core import ErrorCode, SimObject, Simulation
+from pybullet_fleet_core import ErrorCode
 
 from .bridges import BRIDGES, Bridge
 from .context import Context
 from .executor import Dispatcher
 from .logs import warnings_logged
-from .parameters import Parameters, declare_parameters
+from .parameters import declare_parameters, given_parameters
+from .world import make_simulation
 
 # All in seconds of wall time.
 _SHORTEST_POLL, _LONGEST_POLL = 0.002, 0.02
@@ -36,7 +37,7 @@ class FleetNode:
         options: Passed to `rclpy.node.Node`, such as ``context`` and ``parameter_overrides``.
 
     Raises:
-        FleetError: A parameter is wrong, or the world cannot be loaded.
+        FleetError: A parameter is wrong, or the world, a nav graph or the scenario cannot be loaded.
     """
 
     NAME = "fleet_node"
@@ -48,7 +49,7 @@ class FleetNode:
         try:
             parameters = declare_parameters(self.node)
             with warnings_logged(self.node):
-                self.sim = _simulation(parameters)
+                self.sim = make_simulation(parameters, given_parameters(self.node))
         except BaseException:
             self.node.destroy_node()
             raise
@@ -107,19 +108,3 @@ class FleetNode:
             self._dispatcher.serve(left, _FAREWELL)
         self._dispatcher.close()
         self.node.destroy_node()
-
-
-def _simulation(parameters: Parameters) -> Simulation:
-    sim = Simulation(
-        timestep=parameters.timestep,
-        backend=parameters.backend,
-        collision_response=parameters.collision_response,
-        threads=parameters.threads,
-        seed=parameters.seed,
-        collision_margin=parameters.collision_margin,
-        collision_frequency=parameters.collision_frequency or None,
-        blocked_timeout=parameters.blocked_timeout or None,
-    )
-    if parameters.world:
-        SimObject.from_sdf(parameters.world, sim, resource_paths=parameters.resource_paths)
-    return sim

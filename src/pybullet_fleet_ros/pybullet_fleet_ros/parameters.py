@@ -37,13 +37,19 @@ class Parameters:
 
     world: str = _at_start("", "An SDF or URDF file, or a name from `fleetsim list`. Empty: start with nothing.")
     resource_paths: tuple[str, ...] = _at_start((), "Folders that hold models, for the world and for spawn requests.")
+    nav_graphs: tuple[str, ...] = _at_start((), "Open-RMF's navigation graph files, whose places moves can name.")
+    lane_clearance: float = _at_start(0.0, "The least metres between robots on those graphs. 0: by their size.")
+    scenario: str = _at_start("", "A scenario's file, or a name from `fleetsim list`, to run in place of a world.")
+    robots: int = _at_start(0, "The number of robots in the scenario. 0: as in its file.")
+    duration: float = _at_start(0.0, "Simulated seconds for which the scenario runs. 0: as in its file.")
+    results_files: tuple[str, ...] = _at_start((), "Files for the scenario's results, ending in .json, .csv or .html.")
     snapshot_dir: str = _at_start("", "The folder of the snapshots. Empty: pybullet_fleet/snapshots in ROS_HOME.")
     timestep: float = _at_start(0.05, "Seconds of simulation time in one step.")
     real_time_factor: float = _live(1.0, "Seconds of simulation time per second of wall time. 0: as fast as it can.")
     start_paused: bool = _at_start(False, "Whether to wait for a call of fleet/resume before the first step.")
     backend: str = _at_start("native", "native for the C++ kernel, or numpy for its reference.")
     threads: int = _at_start(1, "How many threads the native backend may use.")
-    seed: int = _at_start(0, "The seed of the simulation's random stream.")
+    seed: int = _at_start(0, "The seed of the simulation's random stream. If set, also a scenario's.")
     collision_response: str = _at_start("stop", "stop: robots brake for obstacles. report: they drive through them.")
     collision_margin: float = _at_start(0.0, "Objects this close, in metres, count as touching.")
     collision_frequency: float = _at_start(0.0, "Collision reports per simulated second. 0: after every step.")
@@ -89,13 +95,15 @@ def declare_parameters(node: Node) -> Parameters:
         # An empty list in a parameters file arrives as no value.
         setattr(parameters, name, _checked(name, [] if given is None else given))
 
-    # rclpy drops an override that nothing declares, and has no public list of them.
-    for name in getattr(node, "_parameter_overrides", {}).keys() - _FIELDS.keys():
+    # rclpy drops an override that nothing declares.
+    for name in given_parameters(node) - _FIELDS.keys():
         for meant in difflib.get_close_matches(name, _FIELDS, n=1, cutoff=0.75):
             node.get_logger().warning(f"There is no parameter {name!r}; {meant!r} may be meant.")
     for folder in parameters.resource_paths:
         if not Path(folder).expanduser().is_dir():
             node.get_logger().warning(f"The resource path {folder!r} is no folder.")
+    for file in parameters.results_files:
+        _require_results_file(file)
 
     def check(changes: Sequence[Parameter]) -> SetParametersResult:
         try:
@@ -109,6 +117,21 @@ def declare_parameters(node: Node) -> Parameters:
     return parameters
 
 
+def given_parameters(node: Node) -> set[str]:
+    """The names that the node's arguments and parameters files set."""
+    # rclpy has no public list of them.
+    return set(getattr(node, "_parameter_overrides", ()))
+
+
+def _require_results_file(name: str) -> None:
+    """So that a long run does not end with nowhere to put its results."""
+    file = Path(os.path.expanduser(name))  # noqa: PTH111 (`Path` raises for an unknown user)
+    if file.suffix.lower() not in (".json", ".csv", ".html"):
+        raise InvalidValueError(f"Each of results_files must end in .json, .csv or .html, got {name!r}.")
+    if not (os.access(file.parent, os.W_OK | os.X_OK) and file.parent.is_dir()) or os.path.isdir(file):  # noqa: PTH112
+        raise InvalidValueError(f"Cannot write {name!r} of results_files: it must be a file in a writable folder.")
+
+
 def _values(changes: Sequence[Parameter]) -> dict[str, Any]:
     return {change.name: _checked(change.name, change.value) for change in changes if change.name in _FIELDS}
 
@@ -117,7 +140,7 @@ def _checked(name: str, value: Any) -> Any:
     kind = type(_FIELDS[name].default)
     if kind is tuple:
         # A launch argument is one string, so a list may be written as in PATH.
-        separator = os.pathsep if name == "resource_paths" else ","
+        separator = "," if name == "robot_endpoints" else os.pathsep
         items = value.split(separator) if isinstance(value, str) else value
         if isinstance(items, list | tuple) and all(isinstance(item, str) for item in items):
             return tuple(item for item in items if item)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pybullet_fleet_core import Event, Group, Simulation
+from pybullet_fleet_core import Agent, Event, Group, Simulation
 
 from .names import ros_names
 
@@ -13,7 +13,7 @@ RESERVED = ("fleet",)
 
 @dataclass(frozen=True, eq=False)
 class Fleet:
-    """The robots at one time. A spawn, a removal or a restore gives a new object, so `is` tells a change."""
+    """The robots at one time. If one comes or goes, and on a restore, there is a new object, so `is` tells that."""
 
     group: Group
     ros_names: dict[str, str]
@@ -30,12 +30,19 @@ class Roster:
         self._sim = sim
         self._fleet = Fleet(sim.group([]), {})
         self._stale = True
+        self.changes = 0
+        """Counts restores, and the spawns and removals of any object."""
         sim.on_event("spawned", self._on_change)
         sim.on_event("removed", self._on_change)
         sim.on_event("restored", self._on_change)
 
     def _on_change(self, event: Event) -> None:
-        self._stale = True
+        self.changes += 1
+        # A scenario's totes come and go all the time, and must not cost a pass over the fleet.
+        self._stale = self._stale or event.kind == "restored" or any(map(self._is_or_was_a_robot, event.names))
+
+    def _is_or_was_a_robot(self, name: str) -> bool:
+        return name in self._fleet.ros_names or (name in self._sim and isinstance(self._sim[name], Agent))
 
     @property
     def fleet(self) -> Fleet:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -43,6 +44,26 @@ def processes():
     return parents
 
 
+def test_the_demo_watches_the_warehouse_scenario_and_writes_its_report(tmp_path):
+    report = tmp_path / "report.html"
+    demo = run(*DEMO, "--robots", "8", "--duration", "150", "--real-time-factor", "500", "--report", report)
+    assert (demo.returncode, demo.stderr) == (0, ""), demo.stdout
+    assert re.search(r"orders +[1-9]\d* done, 0 failed", demo.stdout)
+    assert "collisions  0\n  deadlocks   0\n  time        150.0 s simulated" in demo.stdout
+    assert f"report      {report}\n" in demo.stdout
+    assert "<svg" in report.read_text()
+
+
+def test_an_interrupted_scenario_still_has_its_summary_and_its_report(tmp_path):
+    command = [*DEMO, "--robots", "4", "--real-time-factor", "1", "--report", str(tmp_path / "report.html")]
+    with private_domain() as domain, Process(command, domain) as demo:
+        until(lambda: "driving" in demo.output)
+        os.kill(demo.pid, signal.SIGINT)
+        assert demo.wait(120) == 130
+        assert "Interrupted.\n  robots      4" in demo.output
+    assert "INCOMPLETE" in (tmp_path / "report.html").read_text()
+
+
 def test_the_demo_drives_100_robots_round_the_warehouse():
     demo = run(*DEMO, *QUICK)
     assert (demo.returncode, demo.stderr) == (0, ""), demo.stdout
@@ -69,7 +90,7 @@ def test_the_demo_drives_in_a_users_world(world, words):
 
 
 def test_the_demo_does_not_call_an_unfinished_run_a_success():
-    demo = run(*DEMO, "--robots", "3", "--real-time-factor", "0.01", "--time-limit", "0.5")
+    demo = run(*DEMO, "--robots", "3", "--goals", "6", "--real-time-factor", "0.01", "--time-limit", "0.5")
     assert demo.returncode == 1
     assert "Stopped at the time limit" in demo.stdout
     assert "0 of 18 succeeded, 0 failed, 18 unfinished" in demo.stdout

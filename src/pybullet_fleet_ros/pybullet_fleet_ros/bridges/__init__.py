@@ -5,6 +5,7 @@ from .clock import ClockBridge
 from .cmd_vel import CmdVelBridge
 from .collision_markers import CollisionMarkersBridge
 from .collisions import CollisionsBridge
+from .deadlocks import DeadlocksBridge
 from .diagnostics import DiagnosticsBridge
 from .faults import FaultsBridge
 from .joint_states import JointStatesBridge
@@ -15,6 +16,7 @@ from .pause import PauseBridge
 from .poses import PosesBridge
 from .rmf import RmfBridge
 from .robots import RobotsBridge
+from .scenario import ScenarioBridge
 from .snapshots import SnapshotsBridge
 from .spawning import SpawningBridge
 from .static_tf import StaticTfBridge
@@ -36,6 +38,8 @@ BRIDGES: tuple[type[Bridge], ...] = (
     MoveActionBridge,
     MoveManyBridge,
     RobotsBridge,
+    ScenarioBridge,
+    DeadlocksBridge,
     DiagnosticsBridge,
     CmdVelBridge,
     FaultsBridge,

@@ -1,12 +1,14 @@
-"""``/diagnostics``: whether the simulation keeps up, where its time goes, and what the world lacks."""
+"""``/diagnostics``: whether the simulation keeps up, where its time goes, what the world lacks, and its work."""
 
+import dataclasses
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from std_msgs.msg import Header
 
 from ..context import Context
+from ..logs import sendable
 from ..outlets import StateOutlet
 from .base import Bridge
 
@@ -14,6 +16,8 @@ _KEEPING_UP = 0.9
 """The share of the requested real-time factor below which the simulation counts as behind."""
 _WINDOW = 1.0
 """The least wall seconds over which speed is measured."""
+_LISTED = 20
+"""The most deadlocks that are described."""
 
 
 class DiagnosticsBridge(Bridge):
@@ -38,7 +42,8 @@ class DiagnosticsBridge(Bridge):
             self._measure(now)
         if self._outlet.due(now, self.context.parameters.diagnostics_rate, self.context.version):
             header = Header(stamp=self.context.clock.stamp)
-            self._outlet.publish(DiagnosticArray(header=header, status=[self._simulation(), self._world()]))
+            status = [self._simulation(), self._world(), *self._traffic(), *self._scenario()]
+            self._outlet.publish(DiagnosticArray(header=header, status=status))
 
     def _measure(self, now: float) -> None:
         sim, before, elapsed = self.context.sim, self._profile, now - self._since
@@ -85,6 +90,24 @@ class DiagnosticsBridge(Bridge):
         if missing:
             return self._status("world", DiagnosticStatus.WARN, f"Included models not found: {len(missing)}", values)
         return self._status("world", DiagnosticStatus.OK, "Complete", values)
+
+    def _traffic(self) -> Iterator[DiagnosticStatus]:
+        traffic = self.context.sim.traffic
+        if not (deadlocks := traffic.deadlocks) and not traffic.graphs:
+            return
+        values: dict[str, object] = {"deadlocks": traffic.deadlock_count, "open_deadlocks": len(deadlocks)}
+        values |= {f"deadlock.{index}": sendable(str(each)) for index, each in enumerate(deadlocks[:_LISTED])}
+        if deadlocks:
+            yield self._status("traffic", DiagnosticStatus.WARN, str(values["deadlock.0"]), values)
+        else:
+            yield self._status("traffic", DiagnosticStatus.OK, "No deadlock", values)
+
+    def _scenario(self) -> Iterator[DiagnosticStatus]:
+        if (run := self.context.scenario.run) is None:
+            return
+        orders = {f"orders.{name}": count for name, count in dataclasses.asdict(run.orders).items()}
+        values = {"scenario": sendable(run.name), "time": self.context.sim.time, "duration": run.duration, **orders}
+        yield self._status("scenario", DiagnosticStatus.OK, "Over" if run.done else "Running", values)
 
     def _status(self, part: str, level: bytes, message: str, values: Mapping[str, object]) -> DiagnosticStatus:
         node = self.context.node

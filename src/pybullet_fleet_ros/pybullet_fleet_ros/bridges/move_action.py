@@ -10,7 +10,7 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.action.server import ServerGoalHandle
 from std_msgs.msg import Header
 
-from pybullet_fleet_core import Agent, ErrorCode, MoveAction
+from pybullet_fleet_core import Action, Agent, ErrorCode
 from pybullet_fleet_core.errors import InvalidValueError, RemovedObjectError, UnsupportedError
 from pybullet_fleet_msgs.action import MoveAction as Move
 
@@ -32,7 +32,7 @@ class _Running:
     server: GoalServer
     goal: ServerGoalHandle
     robot: Agent
-    move: MoveAction
+    move: Action
 
 
 class MoveActionBridge(Bridge):
@@ -103,11 +103,12 @@ class MoveActionBridge(Bridge):
 
     def _send_feedback(self, running: _Running) -> None:
         header = Header(stamp=self.context.clock.stamp, frame_id=self.context.parameters.world_frame)
+        _, awaited = running.robot.waiting_for or ("", "")
         feedback = Move.Feedback(
             current_pose=PoseStamped(header=header, pose=to_pose_message(running.robot.pose)),
             distance_remaining=running.move.distance_remaining,
             speed=math.hypot(*running.robot.velocity),
-            blocked_by=running.robot.blocked_by or "",
+            blocked_by=running.robot.blocked_by or awaited,
         )
         running.goal.publish_feedback(feedback)
 

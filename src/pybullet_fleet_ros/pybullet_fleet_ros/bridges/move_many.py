@@ -3,7 +3,7 @@
 from collections import deque
 from functools import partial
 
-from pybullet_fleet_core import ErrorCode, FleetError, MoveAction
+from pybullet_fleet_core import Action, ErrorCode, FleetError
 from pybullet_fleet_core.errors import InvalidValueError
 from pybullet_fleet_msgs.msg import MoveGoal, MoveResult, MoveResults
 from pybullet_fleet_msgs.srv import MoveMany
@@ -41,7 +41,7 @@ class MoveManyBridge(Bridge):
         for name, move in zip(robots.names, moves, strict=True):
             self.context.moves.watch(move, partial(self._on_end, self._batches, name))
 
-    def _to_move(self, goal: MoveGoal) -> MoveAction:
+    def _to_move(self, goal: MoveGoal) -> Action:
         try:
             return to_move(goal, self.context.parameters)
         except FleetError as error:

@@ -31,7 +31,7 @@ class SamplingBridge(Bridge, ABC):
         """The arrays that fill the template."""
 
     def update(self, now: float) -> None:
-        time, fleet = version = self.context.version
+        time, fleet, _ = version = self.context.version
         if self._outlet.due(now, self.rate(), version):
             if self._prepared is None or self._prepared[0] is not fleet:
                 self._prepared = fleet, self.template(fleet)

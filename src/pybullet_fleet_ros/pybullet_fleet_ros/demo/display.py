@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections import Counter
+from collections.abc import Callable
 
 from .dispatch import Dispatch
 
@@ -17,17 +18,11 @@ class StatusLine:
         self._live = sys.stdout.isatty()
         self._next = 0.0
 
-    def show(self, dispatch: Dispatch, elapsed: float) -> None:
+    def show(self, describe: Callable[[], str], elapsed: float) -> None:
         if elapsed < self._next:
             return
         self._next = elapsed + (0.2 if self._live else 5.0)
-        filled = _BAR * dispatch.succeeded // dispatch.planned
-        line = (
-            f"{elapsed:2.0f} s [{'#' * filled:.<{_BAR}}] {dispatch.succeeded}/{dispatch.planned} goals, "
-            f"{dispatch.driving} driving, {dispatch.blocked} waiting, {len(dispatch.failures)} failed, "
-            f"{dispatch.figures.get('collisions', 0)} collisions, "
-            f"{float(dispatch.figures.get('real_time_factor', 0)):.1f}x real time"
-        )
+        line = f"{elapsed:2.0f} s {describe()}"
         if self._live:
             print(f"\r\x1b[K{line[: shutil.get_terminal_size().columns - 1]}", end="", flush=True)
         else:
@@ -36,6 +31,19 @@ class StatusLine:
     def clear(self) -> None:
         if self._live:
             print("\r\x1b[K", end="", flush=True)
+
+
+def bar(done: float, whole: float) -> str:
+    return f"[{'#' * min(int(_BAR * done / whole), _BAR):.<{_BAR}}]"
+
+
+def progress(dispatch: Dispatch) -> str:
+    return (
+        f"{bar(dispatch.succeeded, dispatch.planned)} {dispatch.succeeded}/{dispatch.planned} goals, "
+        f"{dispatch.driving} driving, {dispatch.blocked} waiting, {len(dispatch.failures)} failed, "
+        f"{dispatch.figures.get('collisions', 0)} collisions, "
+        f"{float(dispatch.figures.get('real_time_factor', 0)):.1f}x real time"
+    )
 
 
 def summary(dispatch: Dispatch, elapsed: float, ending: str) -> str:

@@ -8,6 +8,7 @@ from tf2_msgs.msg import TFMessage
 from .. import cdr
 from ..context import Context
 from ..outlets import StateOutlet
+from .bodies import Bodies
 from .picture import Picture
 
 _DISCOVERY = 0.3
@@ -29,14 +30,14 @@ class _Transforms:
             self.frames += [(figure.frame, frame) for frame in figure.shape_frames.values()]
         self._template = cdr.transforms(self.frames)
         self._poses = np.zeros((len(self.frames), 7))
-        self._bodies, self._jointed = context.sim.group(bodies), context.sim.group(jointed)
+        self._bodies, self._jointed = Bodies(context.sim, bodies), context.sim.group(jointed)
         counts = np.array([len(item.joint_positions) for item in jointed], dtype=int)
         self._owners = np.repeat(np.arange(len(jointed)), counts)
         self._joints = np.full(len(self._owners), math.nan)
 
     def message(self, nanoseconds: int) -> bytes:
         poses, joints = self._poses, self._jointed.joint_positions
-        poses[: len(self._bodies)] = np.hstack([self._bodies.positions, self._bodies.orientations])
+        poses[: len(self._bodies)] = self._bodies.poses()
         for owner in set(self._owners[joints != self._joints].tolist()):
             item, start, indices = self._shapes[owner]
             shapes = item.shapes

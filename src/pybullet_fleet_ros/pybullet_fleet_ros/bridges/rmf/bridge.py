@@ -14,14 +14,17 @@ _PACKAGES = [f"rmf_{subject}_msgs" for subject in ("building_map", "dispenser", 
 
 
 class RmfBridge(Bridge):
+    """Stays off under the parameter ``scenario``, which commands the robots, doors and lifts itself."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._missing = [package for package in _PACKAGES if find_spec(package) is None]
-        self._warned = False
+        self._off = bool(context.parameters.scenario)
         self._beat = Beat(context)
         self._parts: list[Part] = []
         self._things = context.inventory.things
-        self._follow(self._things, at_start=True)
+        if not self._off:
+            self._follow(self._things, at_start=True)
         self._restored = False
         context.sim.on_event("restored", self._on_restore)
 
@@ -29,7 +32,7 @@ class RmfBridge(Bridge):
         self._restored = True
 
     def update(self, now: float) -> None:
-        if self._missing and self._warned:
+        if self._off:
             return
         if (things := self.context.inventory.things) is not self._things:
             if self._restored and self._parts and self._things.has_devices and not things.has_devices:
@@ -47,7 +50,7 @@ class RmfBridge(Bridge):
     def _follow(self, things: Things, *, at_start: bool) -> None:
         if self._missing:
             if things.has_devices or (at_start and things.slotcars):
-                self._warned = True
+                self._off = True
                 self.context.node.get_logger().warning(
                     "The world has Open-RMF plugins, but their topics are off, because these packages are not "
                     f"installed: {', '.join(self._missing)}."
