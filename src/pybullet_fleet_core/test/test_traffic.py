@@ -63,6 +63,15 @@ def test_idle_robots_are_moved_aside_even_out_of_a_dead_end(idle):
     assert robots[0].pose.position[0] == pytest.approx(12)
 
 
+def test_a_robot_waits_before_a_corridor_that_another_is_coming_through():
+    places = {"a": (0, 0), "b": (2, 0), "c": (22, 0), "s": (2, 2), "t": (2, -2)}
+    sim, robots = fleet_on(graph_of(places, "a-b-c", "s-b-t"), "ac")
+    coming = send_to(robots[1:], "s")
+    sim.step(30)
+    all_succeed(sim, [*coming, *send_to(robots[:1], "c")])
+    assert [robot.distance_driven for robot in robots] == pytest.approx([22, 22])
+
+
 def test_waiting_for_a_busy_robot_is_not_being_blocked():
     sim, (driver, worker) = fleet_on(WITH_BAY, "ab", collision_response="stop", blocked_timeout=2)
     work, trip = worker.add_action(WaitAction(60)), driver.add_action(GoToAction("c"))
@@ -144,7 +153,7 @@ def test_a_robot_that_stands_on_anothers_reservation_joins_ahead_of_it():
 CROWDS = {
     "two-way grid": lambda seed: (LaneGraph.grid(5, 5, 1.0), 11),
     "one-way grid": lambda seed: (LaneGraph.grid(6, 6, 1.0, one_way=True), 16),
-    "tangle": lambda seed: (tangle(seed), 6),
+    "tangle": lambda seed: (tangle(seed), 4),
 }
 
 

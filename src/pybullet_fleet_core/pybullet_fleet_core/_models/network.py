@@ -106,9 +106,19 @@ class Network:
         self.clearway = self._clearways(2 * max(radii, default=0.0))
         """For each lane, whether a robot that enters it has to hold the next one too."""
         self._share_cabins()
-        special = zip(self.gated, self.clearway, self.rivals, strict=True)
+        self.narrow = [self._leads_into_corridor(lane) for lane in self.lanes]
+        """For each lane, whether it is two-way and robots cannot pass each other at its end."""
+        mouths = [any(self.narrow[lane] for lane in self.exits[node]) for node in self.head]
+        special = zip(self.gated, self.clearway, self.rivals, self.narrow, mouths, strict=True)
         self.plain = [not any(needs) for needs in special]
         """For each lane, whether a robot needs nothing for it but its end node."""
+
+    def _leads_into_corridor(self, lane: Lane) -> bool:
+        return (
+            (lane.end, lane.start) in self.lane_between
+            and self.ways_on(lane.end) <= 2
+            and not self.nodes[lane.end].private
+        )
 
     def _clearways(self, reach: float) -> list[bool]:
         """A robot cannot back out of a one-way lane, so on one it must not wait in the way of any but followers."""

@@ -67,6 +67,8 @@ class Rider:
     setbacks: int = 0
     """How often it has made way since it set out on a route of `shortest` lanes."""
     shortest: int = 0
+    impatient: bool = False
+    """Whether it takes its next node even if a robot is coming through the corridor beyond."""
     asked: bool = False
     """Whether the user's planner has been told of its present wait."""
 

@@ -93,6 +93,9 @@ def _reserve(state: State, row: int, rider: Rider) -> bool:
     """Take the next node of the route, or else wait for the robot that is in the way."""
     traffic, network = state.traffic, state.traffic.network
     other = giving_way.creditor(traffic, rider) if rider.debts and not rider.detour else -1
+    if other < 0 and not rider.detour and traffic.gives_way:
+        giving_way.heed_oncoming(state, row, rider)
+        other = giving_way.creditor(traffic, rider) if rider.debts else -1
     lanes = stretch(traffic, rider.lanes, rider.end)
     for lane in lanes:
         if other < 0:
@@ -103,7 +106,7 @@ def _reserve(state: State, row: int, rider: Rider) -> bool:
         return False
     for lane in lanes:
         traffic.holders[network.head[lane]] = row
-    rider.end += len(lanes)
+    rider.end, rider.impatient = rider.end + len(lanes), False
     return True
 
 

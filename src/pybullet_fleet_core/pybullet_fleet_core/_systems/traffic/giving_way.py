@@ -4,6 +4,7 @@ A robot that is in the way of one with a higher priority takes that priority, an
 other's route. Those in its own way do likewise. If it has nowhere to go, the two swap roles.
 """
 
+import itertools
 import math
 
 from ..._backends.routing import quickest
@@ -13,6 +14,8 @@ from . import deadlocks, refuges, trips
 from .refuges import Way
 from .reservations import lane_blocker, last_held, set_route, stir_waiters, wait_for
 
+_PATIENCE = 60.0
+"""After so many seconds before a corridor a robot enters it whatever is coming, and priority decides."""
 _MOST_SETBACKS = 40
 """A robot that has made way this often without getting nearer to its goal is going round in circles."""
 
@@ -31,6 +34,28 @@ def creditor(traffic: TrafficState, rider: Rider) -> int:
 
 def _barred(traffic: TrafficState, rider: Rider) -> list[int]:
     return [node for node, index in refuges.zone(traffic, rider).items() if index > rider.end]
+
+
+def heed_oncoming(state: State, row: int, rider: Rider) -> None:
+    """Keep a robot out of a corridor, and off the junction before it, while another is coming through."""
+    traffic, network, lanes, first = state.traffic, state.traffic.network, rider.lanes, rider.end
+    if rider.impatient or (rider.since >= 0 and state.tick - rider.since > state.ticks(_PATIENCE)):
+        return
+    if not network.narrow[lanes[first]]:
+        first += 1
+    elif network.ways_on(rider.route[first]) <= 2:
+        return
+    for index in range(first, len(lanes)):
+        if index == first and not network.narrow[lanes[index]]:
+            return
+        other = traffic.holders[rider.route[index + 1]]
+        if other >= 0 and other != row and (coming := traffic.riders[other]).mode == Mode.GOING:
+            ahead = coming.route[coming.at :]
+            if (rider.route[first + 1], rider.route[first]) in itertools.pairwise(ahead):
+                rider.debts = [Debt(other, rider.route[first])]
+                return
+        if not network.narrow[lanes[index]]:
+            return
 
 
 def _is_idle(state: State, row: int) -> bool:
@@ -53,6 +78,7 @@ def _push(state: State, pusher: int, row: int, way: Way = Way.CLEAR) -> bool:
         return False
     if rider.goal < 0:
         trips.set_limits(state, row, rider)
+        rider.started = rider.rank = state.tick
     wait_for(state, row, rider, -1)
     set_route(state, row, rider, lanes)
     rider.debts = []
@@ -120,18 +146,39 @@ def _leave_ring(state: State, ring: list[int]) -> bool:
     return False
 
 
+def _by_priority(traffic: TrafficState, ring: list[int]) -> list[int]:
+    """The lowest first. A robot has at least the priority of those outside the ring that are letting it by.
+
+    One in a lift has the highest, since it keeps everybody else from that.
+    """
+    debtors: dict[int, list[int]] = {}
+    for row, rider in traffic.riders.items():
+        for debt in rider.debts if row not in ring else ():
+            debtors.setdefault(debt.row, []).append(row)
+
+    def priority(row: int) -> tuple[bool, int, int]:
+        backers = [row]
+        for backer in backers:
+            backers += [each for each in debtors.get(backer, ()) if each not in backers]
+        ranks = [traffic.riders[each].started for each in backers if traffic.riders[each].goal >= 0]
+        in_lift = bool(traffic.network.nodes[last_held(traffic.riders[row])].lift)
+        return in_lift, -min([traffic.riders[row].rank, *ranks]), -row
+
+    return sorted(ring, key=priority)
+
+
 def _break_ring(state: State, ring: list[int]) -> bool:
     traffic, riders = state.traffic, state.traffic.riders
     behind = {riders[row].waits_for: row for row in ring}
-    # The lowest priority comes first. A robot in a lift has the highest, since it keeps everybody else from it.
-    cabin = {row: bool(traffic.network.nodes[last_held(riders[row])].lift) for row in ring}
-    ring = sorted(ring, key=lambda row: (cabin[row], -riders[row].rank, -row))
-    if debtors := [row for row in ring if riders[row].debts and not riders[row].detour]:
-        if not any(_push(state, behind[row], row) for row in debtors):
-            riders[debtors[0]].debts = []
-            traffic.stirred.add(debtors[0])
+    debtors = [row for row in ring if riders[row].debts and not riders[row].detour]
+    if len(ring) > 2 and not debtors and _leave_ring(state, ring):
         return True
-    if len(ring) > 2 and _leave_ring(state, ring):
+    ring = _by_priority(traffic, ring)
+    if debtors := [row for row in ring if row in debtors]:
+        if not any(_push(state, behind[row], row) for row in debtors):
+            riders[debtors[-1]].debts = []
+            riders[debtors[-1]].impatient = True
+            traffic.stirred.add(debtors[-1])
         return True
     return (
         any(_push(state, behind[row], row) for row in ring)
