@@ -57,7 +57,7 @@ def test_the_demo_watches_the_warehouse_scenario_and_writes_its_report(tmp_path)
 def test_an_interrupted_scenario_still_has_its_summary_and_its_report(tmp_path):
     command = [*DEMO, "--robots", "4", "--real-time-factor", "1", "--report", str(tmp_path / "report.html")]
     with private_domain() as domain, Process(command, domain) as demo:
-        until(lambda: "driving" in demo.output)
+        until(lambda: "active" in demo.output)
         os.kill(demo.pid, signal.SIGINT)
         assert demo.wait(120) == 130
         assert "Interrupted.\n  robots      4" in demo.output

@@ -10,7 +10,7 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.action.server import ServerGoalHandle
 from std_msgs.msg import Header
 
-from pybullet_fleet_core import Action, Agent, ErrorCode
+from pybullet_fleet_core import Action, ActionStatus, Agent, ErrorCode
 from pybullet_fleet_core.errors import InvalidValueError, RemovedObjectError, UnsupportedError
 from pybullet_fleet_msgs.action import MoveAction as Move
 
@@ -40,6 +40,8 @@ class MoveActionBridge(Bridge):
         super().__init__(context)
         self._running: dict[int, _Running] = {}
         """By the `id` of the goal handle, which cannot be hashed."""
+        self._unrouted: list[_Running] = []
+        """Trips to a place, which have no distance to report before their first step."""
         self._throttle = Throttle()
         self._reported_at = -1
         self._closed = False
@@ -65,6 +67,8 @@ class MoveActionBridge(Bridge):
         self.context.moves.watch(move, partial(self._finish, running))
         # When unthrottled, a whole move can fit between two rounds of feedback.
         self._send_feedback(running)
+        if goal.request.place:
+            self._unrouted.append(running)
 
     def _robot_name(self, owner: str | None, requested: str) -> str:
         if owner is None:
@@ -87,6 +91,13 @@ class MoveActionBridge(Bridge):
     def update(self, now: float) -> None:
         self._follow_endpoints(now)
         time = self.context.clock.nanoseconds
+        if self._unrouted:
+            waiting, self._unrouted = self._unrouted, []
+            for running in waiting:
+                if running.move.status is ActionStatus.PENDING:
+                    self._unrouted.append(running)
+                elif id(running.goal) in self._running:
+                    self._send_feedback(running)
         if self._running and time != self._reported_at:
             if not self._throttle.allows(now, self.context.parameters.feedback_rate):
                 return
@@ -102,6 +113,8 @@ class MoveActionBridge(Bridge):
         self._closed = True
 
     def _send_feedback(self, running: _Running) -> None:
+        if running.goal.request.place and running.move.status is ActionStatus.PENDING:
+            return
         header = Header(stamp=self.context.clock.stamp, frame_id=self.context.parameters.world_frame)
         _, awaited = running.robot.waiting_for or ("", "")
         feedback = Move.Feedback(

@@ -17,7 +17,7 @@ from ..signals import StopSignal
 from .display import StatusLine, bar
 
 _MOVED = 0.01
-"""Metres between two messages from which a robot counts as moving."""
+"""Metres between two messages from which a robot counts as active."""
 
 
 class Watch:
@@ -31,13 +31,13 @@ class Watch:
     def __init__(self, client: Client) -> None:
         self.figures: dict[str, str] = {}
         self.results: dict[str, Any] = {}
-        self.moving = 0
+        self.active = 0
         self._positions: dict[str, tuple[float, float]] = {}
+        # What the node sends as it shuts down reaches only a reader that it knows. It discovers them in order.
+        client.node.create_subscription(String, "fleet/results", self._on_results, qos.LATCHED)
         client.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, QoSProfile(depth=1))
         client.node.create_subscription(FleetPoses, "fleet/poses", self._on_poses, QoSProfile(depth=1))
-        client.node.create_subscription(String, "fleet/results", self._on_results, qos.LATCHED)
-        # What the node sends as it shuts down reaches only a subscriber that it knows already.
-        client.wait_for(lambda: self.figures and client.node.count_publishers("fleet/results"))
+        client.wait_for(lambda: self.figures)
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         self.figures = {pair.key: pair.value for status in message.status for pair in status.values}
@@ -45,7 +45,7 @@ class Watch:
     def _on_poses(self, message: FleetPoses) -> None:
         pairs = zip(message.names, message.poses, strict=True)
         before, self._positions = self._positions, {name: (pose.position.x, pose.position.y) for name, pose in pairs}
-        self.moving = sum(math.dist(at, before.get(name, at)) > _MOVED for name, at in self._positions.items())
+        self.active = sum(math.dist(at, before.get(name, at)) > _MOVED for name, at in self._positions.items())
 
     def _on_results(self, message: String) -> None:
         self.results = json.loads(message.data or "{}")
@@ -55,7 +55,7 @@ class Watch:
         reached, duration = float(figures.get("time", 0)), float(figures.get("duration", 1))
         return (
             f"{bar(reached, duration)} {reached:.0f}/{duration:.0f} s, {figures.get('orders.done', 0)} orders, "
-            f"{self.moving} driving, {figures.get('collisions', 0)} collisions, "
+            f"{self.active} active, {figures.get('collisions', 0)} collisions, "
             f"{figures.get('deadlocks', 0)} deadlocks, {float(figures.get('real_time_factor', 0)):.1f}x real time"
         )
 
