@@ -67,9 +67,12 @@ def test_throughput_levels_off_on_a_fixed_floor():
     runs = [Scenario.load("fixed_warehouse", robots, 1800).run() for robots in (10, 20, 80, 160, 260)]
     for results in runs:
         assert_sound(results)
-    ten, twenty, *crowded = (results.orders_per_hour for results in runs)
+    ten, twenty, eighty, crowded, full = (results.orders_per_hour for results in runs)
     assert twenty > 1.7 * ten
-    assert twenty < 0.8 * max(crowded) < min(crowded)
+    assert twenty < eighty < min(3.3 * twenty, crowded)
+    assert full == pytest.approx(crowded, rel=0.1)
+    # Six stations, with picks of 8 s.
+    assert full < 6 * 3600 / 8
 
 
 @pytest.mark.long
