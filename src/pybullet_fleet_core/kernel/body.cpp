@@ -135,9 +135,11 @@ void Collider::cut(const Body& body, Cut& out) const {
     }
     const Box rest = around(shape.centre, extent(shape.rotation, shape.half));
     const double wide = piece.swing + piece.flex;
-    piece.top = rest.high.z;
-    if (flexes) piece.top += std::max(piece.slide.z, 0.0) + norm_xy(piece.spin) * norm(shape.half);
-    piece.box = swept(swept(grown(rest, {wide, wide, piece.flex}), body.shift), body.stretch);
+    // A body that is seen from above meets all that shares its heights, so a level swing must not add to those.
+    const double tilt = flexes ? norm_xy(piece.spin) * norm(shape.half) : 0;
+    piece.top = rest.high.z + std::max(piece.slide.z, 0.0) + tilt;
+    piece.box = swept(grown(rest, {wide, wide, tilt}), {0, 0, piece.slide.z});
+    piece.box = swept(swept(piece.box, body.shift), body.stretch);
     if (out.flat) {
       piece.box.low.z = out.swept.low.z;
       piece.box.high.z = out.swept.high.z;

@@ -37,6 +37,15 @@ def test_a_swinging_link_is_swept(backend):
     assert (sim.collision_count, sim.collisions, arm.joint_positions["elbow"]) == (1, [], 1.5)
 
 
+@pytest.mark.parametrize(("height", "collisions"), [(0.1, 0), (0.4, 1)])
+def test_a_link_swings_over_a_2d_object_that_is_lower(backend, height, collisions):
+    sim = Simulation(backend=backend, collision_response="report")
+    sim.add_object("box", at(1.7, 0.5, height), size=0.2, collision_mode="2d")
+    robot(sim, "arm", at(0, 0, 0), ARM).set_joint_targets({"elbow": 1.5})
+    sim.step(4)
+    assert sim.collision_count == collisions
+
+
 def test_the_protective_stop_holds_a_link_until_its_way_is_clear(backend):
     sim, arm = swing_at_a_pole(backend, "stop")
     assert (sim.collision_count, arm.blocked_by, arm.joint_positions["elbow"]) == (0, "pole", pytest.approx(0.4))

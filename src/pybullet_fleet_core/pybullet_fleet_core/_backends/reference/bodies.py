@@ -156,10 +156,12 @@ def cut(scene: Scene, bodies: Bodies) -> tuple[Pieces, Floats]:
         pieces.swing = np.abs(body.turn) * (arm + norm(pieces.slide) + radius)
 
     half = rotate(np.abs(pieces.rotation), pieces.half)
-    wide = half + pieces.flex[:, None] + np.outer(pieces.swing, (1.0, 1.0, 0.0))
-    pieces.box = box_around(pieces.centre, wide, body.shift, body.stretch)
+    # A body that is seen from above meets all that shares its heights, so a level swing must not add to those.
+    wide, tilt = pieces.flex + pieces.swing, norm(pieces.spin[:, :2]) * norm(pieces.half)
+    shifts = pieces.slide * (0.0, 0.0, 1.0), body.shift, body.stretch
+    pieces.box = box_around(pieces.centre, half + np.column_stack([wide, wide, tilt]), *shifts)
     pieces.flat = scene.state.table.collision_mode[body.row] == FLAT
     if pieces.flat.any():
         pieces.box[pieces.flat, 2::3] = swept_boxes(scene, body.take(pieces.flat))[:, 2::3]
-    rise = np.maximum(pieces.slide[:, 2], 0) + norm(pieces.spin[:, :2]) * norm(pieces.half)
+    rise = np.maximum(pieces.slide[:, 2], 0) + tilt
     return pieces, pieces.centre[:, 2] + half[:, 2] + rise
