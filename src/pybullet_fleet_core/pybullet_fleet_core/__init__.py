@@ -1,6 +1,7 @@
 """The core of the fleet simulator. It runs without ROS.
 
-The public interface is the names below, and the modules `site`, `geometry` and `errors`.
+The public interface is the names below, and the modules `site`, `traffic`, `trees`, `scenario`, `geometry` and
+`errors`.
 """
 
 from typing import Any as _Any

@@ -11,7 +11,7 @@ from ..._state.state import State
 from ..._state.table import DIFFERENTIAL, FOR_ROBOT, IDLE, NEVER
 from ..._state.traffic import Mode, Rider
 from .. import actions
-from . import gates, giving_way, joining, runs, trips
+from . import debts, gates, joining, runs, trips
 from .reservations import blocker, distance_to, give_back, is_on_level, pass_nodes, set_route, stretch, wait_for
 from .runs import Orders
 
@@ -92,10 +92,10 @@ def _join(state: State, row: int, rider: Rider) -> bool:
 def _reserve(state: State, row: int, rider: Rider) -> bool:
     """Take the next node of the route, or else wait for the robot that is in the way."""
     traffic, network = state.traffic, state.traffic.network
-    other = giving_way.creditor(traffic, rider) if rider.debts and not rider.detour else -1
+    other = debts.creditor(traffic, rider) if rider.debts and not rider.detour else -1
     if other < 0 and not rider.detour and traffic.gives_way:
-        giving_way.heed_oncoming(state, row, rider)
-        other = giving_way.creditor(traffic, rider) if rider.debts else -1
+        debts.heed_oncoming(state, row, rider)
+        other = debts.creditor(traffic, rider) if rider.debts else -1
     lanes = stretch(traffic, rider.lanes, rider.end)
     for lane in lanes:
         if other < 0:

@@ -4,7 +4,6 @@ A robot that is in the way of one with a higher priority takes that priority, an
 other's route. Those in its own way do likewise. If it has nowhere to go, the two swap roles.
 """
 
-import itertools
 import math
 
 from ..._backends.routing import quickest
@@ -12,50 +11,11 @@ from ..._state.state import State
 from ..._state.traffic import Debt, Mode, Rider, TrafficState
 from . import deadlocks, refuges, trips
 from .refuges import Way
-from .reservations import lane_blocker, last_held, set_route, stir_waiters, wait_for
+from .reservations import distance_to, lane_blocker, last_held, set_route, stir_waiters, wait_for
 
-_PATIENCE = 60.0
-"""After so many seconds before a corridor a robot enters it whatever is coming, and priority decides."""
+_TO_AND_FRO, _NEARBY = 3, 15.0
 _MOST_SETBACKS = 40
 """A robot that has made way this often without getting nearer to its goal is going round in circles."""
-
-
-def creditor(traffic: TrafficState, rider: Rider) -> int:
-    """The robot that a rider has made way for and has yet to let by, or -1. Debts that are settled are dropped."""
-    while rider.debts:
-        row, node = rider.debts[0]
-        other = traffic.riders[row]
-        ahead = other.route[other.at + 1 :] if other.mode == Mode.GOING else []
-        if node in ahead and not set(ahead[: ahead.index(node) + 1]).isdisjoint(_barred(traffic, rider)):
-            return row
-        del rider.debts[0]
-    return -1
-
-
-def _barred(traffic: TrafficState, rider: Rider) -> list[int]:
-    return [node for node, index in refuges.zone(traffic, rider).items() if index > rider.end]
-
-
-def heed_oncoming(state: State, row: int, rider: Rider) -> None:
-    """Keep a robot out of a corridor, and off the junction before it, while another is coming through."""
-    traffic, network, lanes, first = state.traffic, state.traffic.network, rider.lanes, rider.end
-    if rider.impatient or (rider.since >= 0 and state.tick - rider.since > state.ticks(_PATIENCE)):
-        return
-    if not network.narrow[lanes[first]]:
-        first += 1
-    elif network.ways_on(rider.route[first]) <= 2:
-        return
-    for index in range(first, len(lanes)):
-        if index == first and not network.narrow[lanes[index]]:
-            return
-        other = traffic.holders[rider.route[index + 1]]
-        if other >= 0 and other != row and (coming := traffic.riders[other]).mode == Mode.GOING:
-            ahead = coming.route[coming.at :]
-            if (rider.route[first + 1], rider.route[first]) in itertools.pairwise(ahead):
-                rider.debts = [Debt(other, rider.route[first])]
-                return
-        if not network.narrow[lanes[index]]:
-            return
 
 
 def _is_idle(state: State, row: int) -> bool:
@@ -65,15 +25,26 @@ def _is_idle(state: State, row: int) -> bool:
     )
 
 
+def _tangled_with(state: State, rider: Rider) -> list[int]:
+    """A robot that is sent to and fro does better to get clear of all those nearby that fare likewise."""
+    riders = state.traffic.riders.items() if rider.setbacks >= _TO_AND_FRO else ()
+    rows = [row for row, other in riders if other.setbacks >= _TO_AND_FRO]
+    return [row for row in rows if distance_to(state, row, last_held(rider)) <= _NEARBY]
+
+
 def _push(state: State, pusher: int, row: int, way: Way = Way.CLEAR) -> bool:
     """Send `row` out of the way of `pusher`, and of those that `pusher` is itself making way for."""
     traffic, rider, by = state.traffic, state.traffic.riders[row], state.traffic.riders[pusher]
     if rider.setbacks >= _MOST_SETBACKS:
         return False
     inherited = [debt.row for debt in (*(by.debts if by.detour else ()), *(() if rider.detour else rider.debts))]
-    creditors = [each for each in dict.fromkeys([pusher, *inherited]) if each != row]
-    zones = {each: refuges.zone(traffic, traffic.riders[each]) for each in creditors}
-    lanes = refuges.find(state, row, (node for zone in zones.values() for node in zone), pusher, way)
+    creditors, lanes = [pusher, *inherited], None
+    tangled = _tangled_with(state, rider)
+    for group in ([*creditors, *tangled], creditors) if tangled else (creditors,):
+        zones = {each: refuges.zone(traffic, traffic.riders[each]) for each in group if each != row}
+        lanes = refuges.find(state, row, (node for zone in zones.values() for node in zone), pusher, way)
+        if lanes is not None:
+            break
     if lanes is None or not (lanes or (rider.lanes and rider.mode == Mode.PARKED)):
         return False
     if rider.goal < 0:

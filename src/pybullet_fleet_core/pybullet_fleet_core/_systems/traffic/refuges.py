@@ -70,7 +70,7 @@ def find(state: State, row: int, avoided: Iterable[int], pusher: int, way: Way) 
                 network.gated[lane] and gates.is_out_of_order(state, lane)
             ):
                 continue
-            step = network.length[lane] + _OCCUPIED * (other >= 0) + _RIDE * network.ride[lane]
+            step = network.length[lane] + _OCCUPIED * (1 + rider.setbacks) * (other >= 0) + _RIDE * network.ride[lane]
             junction = node != start and len(network.exits[node]) > 1 + bool(lanes and _is_two_way(traffic, lanes[-1]))
             heapq.heappush(heap, (cost + step, head, branched or junction, (*lanes, lane)))
     return None
