@@ -176,6 +176,8 @@ def test_a_blackboard_copies_values_and_refuses_what_a_snapshot_could_not_hold()
     assert board["path"] == [Pose.from_xyz(1, 2)]
     with pytest.raises(FleetError, match="by its name"):
         board["me"] = robot
+    with pytest.raises(FleetError, match="NaN"):
+        board["odd"] = [float("nan")]
     del board["path"]
     assert (len(board), board.pop("path", 7)) == (0, 7)
     before = sim.state_hash()

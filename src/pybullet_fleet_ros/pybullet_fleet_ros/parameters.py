@@ -103,7 +103,7 @@ def declare_parameters(node: Node) -> Parameters:
         if not Path(folder).expanduser().is_dir():
             node.get_logger().warning(f"The resource path {folder!r} is no folder.")
     for file in parameters.results_files:
-        _require_results_file(file)
+        _require_results_file(file, parameters.scenario)
 
     def check(changes: Sequence[Parameter]) -> SetParametersResult:
         try:
@@ -123,11 +123,13 @@ def given_parameters(node: Node) -> set[str]:
     return set(getattr(node, "_parameter_overrides", ()))
 
 
-def _require_results_file(name: str) -> None:
+def _require_results_file(name: str, scenario: str) -> None:
     """So that a long run does not end with nowhere to put its results."""
     file = Path(os.path.expanduser(name))  # noqa: PTH111 (`Path` raises for an unknown user)
     if file.suffix.lower() not in (".json", ".csv", ".html"):
         raise InvalidValueError(f"Each of results_files must end in .json, .csv or .html, got {name!r}.")
+    if os.path.realpath(file) == os.path.realpath(scenario):
+        raise InvalidValueError(f"results_files would overwrite the scenario: {name!r}.")
     if not (os.access(file.parent, os.W_OK | os.X_OK) and file.parent.is_dir()) or os.path.isdir(file):  # noqa: PTH112
         raise InvalidValueError(f"Cannot write {name!r} of results_files: it must be a file in a writable folder.")
 

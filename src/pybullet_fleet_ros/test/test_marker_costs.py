@@ -42,3 +42,24 @@ def test_what_is_moved_by_hand_is_followed_but_only_while_somebody_watches():
         run_until(fleet, lambda: not fleet.node.count_subscribers("fleet/markers"))
         scene_work(fleet, box)
         assert scene_work(fleet, box) == set()
+
+
+def test_in_a_crowd_of_racks_each_is_one_marker_and_one_that_is_removed_is_out_of_sight_at_once():
+    with embedded(real_time_factor=20, tf_rate=0) as fleet:
+        racks = fleet.sim.add_objects("rack", [Pose((2 * (index % 40), 2 * (index // 40), 0)) for index in range(1001)])
+        viewer = Viewer(SimpleNamespace(node=fleet.node), "fleet/markers", qos.LATCHED)
+        run_until(fleet, lambda: viewer.markers)
+        assert len(viewer.markers) == len(racks)
+
+        def height(rack):
+            frame = viewer.frames.get(f"fleet/{rack.name}")
+            return frame and frame.transform.translation.z
+
+        racks[700].set_pose(Pose((0, -5, 1)))
+        run_until(fleet, lambda: height(racks[700]) == 1 and len(viewer.messages) == 2)
+        # No further picture is due for a long time.
+        fleet.context.parameters.marker_rate = 1e-6
+        racks[699].remove()
+        racks[701].set_pose(Pose((0, -9, 2)))
+        run_until(fleet, lambda: height(racks[701]) == 2)
+        assert (height(racks[699]), height(racks[700]), len(viewer.messages)) == (-1e4, 1, 2)

@@ -84,6 +84,7 @@ def test_markers_show_racks_cargo_and_totes_where_they_are(tmp_path):
         ({"robots": 5}, "the parameter scenario is not set"),
         ({"scenario": "warehous"}, "warehouse"),
         ({"scenario": "warehouse", "results_files": ["/no/such/folder/run.json"]}, "Cannot write"),
+        ({"scenario": "mine.json", "results_files": ["./mine.json"]}, "would overwrite the scenario"),
         ({"nav_graphs": ["/no/such.yaml"]}, "/no/such.yaml"),
     ],
 )

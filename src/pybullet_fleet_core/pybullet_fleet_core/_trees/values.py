@@ -51,7 +51,8 @@ def freeze(value: object, keys: list[str] | None = None, depth: int = 0) -> Froz
     """A `Key` is allowed only if there are `keys` to add its name to. Tuples and arrays come back as lists."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    if value is None or type(value) in (bool, int, float, str):
+    # NaN differs from itself, so nothing could tell whether it has changed.
+    if value is None or (type(value) in (bool, int, float, str) and value == value):
         return value
     if depth > _DEEPEST:
         raise InvalidValueError(f"A value is nested over {_DEEPEST} deep, or holds itself.")
@@ -65,8 +66,8 @@ def freeze(value: object, keys: list[str] | None = None, depth: int = 0) -> Froz
     if isinstance(value, Mapping) and all(type(key) in (str, int) for key in value):
         return "dict", *((key, freeze(item, keys, depth + 1)) for key, item in value.items())
     raise InvalidValueError(
-        f"A tree cannot keep {checks.brief(value)}. Use numbers, text, None, poses, and lists and dicts of those. "
-        "Give an object by its name."
+        f"A tree cannot keep {checks.brief(value)}. Use numbers (not NaN), text, None, poses, and lists and dicts of "
+        "those. Give an object by its name."
     )
 
 
