@@ -28,3 +28,7 @@ def test_the_examples_of_the_actions_page_do_what_they_say():
     assert names["rack"].pose.position == pytest.approx((3, 4, 0))
     assert {names[name].status.name for name in ("pick", "reach", "charging")} == {"SUCCEEDED"}
     assert (names["cart"].cargo, names["sim"].collision_count) == ([names["tote"]], 0)
+
+
+def test_the_examples_of_the_traffic_page_do_what_they_say():
+    assert run_examples("traffic.md")["robot"].distance_driven == pytest.approx(5)

@@ -11,6 +11,8 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
+_SCALARS = (int, float, str, bool)
+
 
 @cache
 def _fields(kind: Any) -> dict[str, Any] | None:
@@ -29,13 +31,16 @@ def _unless_none(kind: Any) -> Any:
 
 def encode(kind: Any, value: Any) -> Any:
     """Equal values give equal results, whatever the order in which a set was filled."""
+    if kind in _SCALARS:
+        return kind(value)
     origin = get_origin(kind)
     if origin is UnionType:
         return None if value is None else encode(_unless_none(kind), value)
     if origin is dict:
         return [list(map(encode, get_args(kind), pair)) for pair in value.items()]
     if origin is not None:
-        return [encode(get_args(kind)[0], item) for item in (sorted(value) if origin is set else value)]
+        inner, items = get_args(kind)[0], sorted(value) if origin is set else value
+        return list(map(inner, items)) if inner in _SCALARS else [encode(inner, item) for item in items]
     if (fields := _fields(kind)) is not None:
         return {name: encode(hint, getattr(value, name)) for name, hint in fields.items()}
     return int(kind(value).value) if issubclass(kind, Enum) else kind(value)
@@ -56,5 +61,12 @@ def decode(kind: Any, value: Any) -> Any:
         key_kind, item_kind = get_args(kind)
         return {decode(key_kind, key): decode(item_kind, item) for key, item in value}
     if origin is not None:
-        return origin(decode(get_args(kind)[0], item) for item in value)
+        inner = get_args(kind)[0]
+        if (
+            inner in _SCALARS
+            and {inner}.issuperset(map(type, value))
+            and (inner is not float or all(map(math.isfinite, value)))
+        ):
+            return origin(value)
+        return origin(decode(inner, item) for item in value)
     return value if fields is None else kind(**{name: decode(fields[name], item) for name, item in value.items()})

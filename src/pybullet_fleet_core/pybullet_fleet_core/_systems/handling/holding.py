@@ -50,6 +50,8 @@ def attach(scene: Scene, item: int, robot: int, link: int) -> None:
 
 def let_go(scene: Scene, item: int) -> None:
     table = scene.state.table
+    if table.carrier[item] < 0:
+        return
     # In a lift that is under way it is now the lift's load, or it would miss this step of the trip.
     table.carrier[item], table.grip[item] = table.carrier[table.carrier[item]], -1
     # The sum of a lift's steps is off in its last digits, and would drift over thousands of trips.
