@@ -51,6 +51,11 @@ double ground_of(const World& world, const Body& body);
 // Whether the box of any static part that rises above `ground` overlaps `reach`.
 bool near_statics(const World& world, const Box& reach, double ground);
 
+// The same for any body whose swept box, grown by half the gap, is within `box`. Its ground is above that one's bottom.
+inline bool near_statics(const World& world, const Box& box) {
+  return near_statics(world, grown(box, world.gap()), box.low.z + (world.gap() + TOLERANCE) / 2);
+}
+
 struct Hit {
   double time = INF;
   int owner = -1;

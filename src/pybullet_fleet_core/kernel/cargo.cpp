@@ -17,7 +17,7 @@ void Cargo::survey(World& world) {
     items_.push_back({row, carrier, world.position[carrier], world.yaw[carrier]});
     masses_[carrier] += world.mass[row];
     const bool passive = world.drive[row] == NO_DRIVE && !world.flexing[row];
-    if (world.stop && passive && world.kit[row] >= 0 && world.kit[carrier] >= 0) stow(world, items_.back());
+    if (passive && world.kit[row] >= 0 && world.kit[carrier] >= 0) stow(world, items_.back());
   }
   world.load = load_.data();
   world.loads = loads_.data();
@@ -33,6 +33,7 @@ void Cargo::stow(const World& world, const Item& item) {
   load_[item.row] = STOWED;
   next_stowed_[item.row] = load.first;
   load.first = item.row;
+  if (!world.stop) return;
 
   const KitBounds& bounds = bounds_of(world, item.row);
   const Mat frame = matrix(world.orientation[item.carrier]), own = matrix(world.orientation[item.row]);

@@ -56,7 +56,15 @@ inline const KitBounds& laden_bounds(const World& world, int row) {
 // The motion of the cargo in `row`, given that of its carrier.
 Body stowed_on(const World& world, const Body& carrier, int row);
 
-// Call visit(body) for an object, and for each that is stowed on it.
+// Call visit(row) for a row, and for each that is stowed on it.
+template <class Visit>
+void for_load(const World& world, int row, const Visit& visit) {
+  visit(row);
+  if (world.load[row] < 0) return;
+  for (int cargo = world.loads[world.load[row]].first; cargo >= 0; cargo = world.next_stowed[cargo]) visit(cargo);
+}
+
+// The same with the body of each, given that of the row.
 template <class Visit>
 void with_cargo(const World& world, const Body& laden, const Visit& visit) {
   if (world.load[laden.row] < 0) return visit(laden);

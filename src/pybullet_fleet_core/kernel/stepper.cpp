@@ -130,18 +130,40 @@ int Stepper::move(World& world) {
   return static_cast<int>(std::count_if(active_.begin(), active_.end(), [&](int row) { return world.signals[row]; }));
 }
 
-void Stepper::collide_with_statics(const World& world) {
-  find_all(world, awake_, touching_, [&](Collider& collider, int row, std::vector<int64_t>& found) {
-    if (world.role[row] == FIXTURE) return;
-    for (const int owner : collider.touched_statics(bodies_[row])) found.push_back(key_of(row, owner));
+void Stepper::wrap_loads(const World& world) {
+  outer_boxes_.resize(world.rows);
+  any_awake_.resize(world.rows);
+  for (const int row : unstowed_) {
+    Box box = boxes_[row];
+    bool awake = false;
+    for_load(world, row, [&](int member) {
+      box = joined(box, boxes_[member]);
+      awake |= world.awake[member] != 0;
+    });
+    outer_boxes_[row] = box;
+    any_awake_[row] = awake;
+  }
+}
+
+void Stepper::collide_with_statics(const World& world, const Box* boxes, const uint8_t* awake) {
+  find_all(world, unstowed_, touching_, [&](Collider& collider, int row, std::vector<int64_t>& found) {
+    if (!awake[row] || !near_statics(world, boxes[row])) return;
+    for_load(world, row, [&](int member) {
+      if (!world.awake[member] || world.role[member] == FIXTURE) return;
+      for (const int owner : collider.touched_statics(bodies_[member])) found.push_back(key_of(member, owner));
+    });
   });
 }
 
-void Stepper::collide_bodies(const World& world) {
-  const std::vector<Pair>& pairs = broad_phase_.pairs(loose_, boxes_.data(), world.awake, settled_);
+void Stepper::collide_bodies(const World& world, const Box* boxes, const uint8_t* awake) {
+  const std::vector<Pair>& pairs = broad_phase_.pairs(unstowed_, boxes, awake, settled_);
   find_all(world, pairs, touching_, [&](Collider& collider, Pair pair, std::vector<int64_t>& found) {
-    if (exempt(world, pair.low, pair.high)) return;
-    if (collider.touch(bodies_[pair.low], bodies_[pair.high])) found.push_back(key_of(pair.low, pair.high));
+    for_load(world, pair.low, [&](int a) {
+      for_load(world, pair.high, [&](int b) {
+        if (!(world.awake[a] | world.awake[b]) || !overlap(boxes_[a], boxes_[b]) || exempt(world, a, b)) return;
+        if (collider.touch(bodies_[std::min(a, b)], bodies_[std::max(a, b)])) found.push_back(key_of(a, b));
+      });
+    });
   });
 }
 
@@ -153,8 +175,13 @@ const std::vector<int64_t>& Stepper::collide(const World& world) {
     if (world.awake[row]) awake_.push_back(row);
   }
   if (!awake_.empty()) {
-    if (world.static_owner.size > 0) collide_with_statics(world);
-    collide_bodies(world);
+    // A robot and its cargo go through the broad phase as one.
+    const bool laden = unstowed_.size() < loose_.size();
+    if (laden) wrap_loads(world);
+    const Box* boxes = laden ? outer_boxes_.data() : boxes_.data();
+    const uint8_t* awake = laden ? any_awake_.data() : world.awake;
+    if (world.static_owner.size > 0) collide_with_statics(world, boxes, awake);
+    collide_bodies(world, boxes, awake);
     std::sort(touching_.begin(), touching_.end());
   }
   // What moved stays awake for one more step, since a contact on its way may not last to where it now stands.

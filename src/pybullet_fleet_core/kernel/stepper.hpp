@@ -21,8 +21,9 @@ class Stepper {
   void resize(const World& world);
   void survey(const World& world);
   void record(const World& world, int row, const Plan& step, Vec pivot, const Drag& drag);
-  void collide_with_statics(const World& world);
-  void collide_bodies(const World& world);
+  void wrap_loads(const World& world);
+  void collide_with_statics(const World& world, const Box* boxes, const uint8_t* awake);
+  void collide_bodies(const World& world, const Box* boxes, const uint8_t* awake);
 
   ProtectiveStop stop_;
   StopZones zones_;
@@ -31,12 +32,13 @@ class Stepper {
   Settled settled_;
   size_t missed_ = 0;          // How often a row that rests was left loose, since rows were last settled.
   std::vector<int> loose_;     // The rows that have a kit and are not settled.
-  std::vector<int> unstowed_;  // Those of them that the protective stop sees on their own.
+  std::vector<int> unstowed_;  // Those of them that are not stowed on a robot.
   std::vector<int> active_;    // The rows whose drive or joints have something to do.
   std::vector<int> awake_;     // The loose rows whose contacts have to be found anew.
   std::vector<Plan> plans_;
   std::vector<Body> bodies_;
-  std::vector<Box> boxes_;
+  std::vector<Box> boxes_, outer_boxes_;  // The latter hold each row's cargo too, as `any_awake_` counts it.
+  std::vector<uint8_t> any_awake_;
   std::vector<int64_t> touching_;
 };
 

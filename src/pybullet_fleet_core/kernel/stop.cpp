@@ -37,6 +37,7 @@ Corridor corridor_of(const World& world, const Body& body, double aside) {
 // Whether static scenery may matter to a body that stays in `box`. It is asked once, to save each sweep a search.
 bool among_statics(const World& world, const Body& body, const Box& box) {
   if (body.shift.z != 0 || world.velocity[body.row].z != 0) return true;
+  if (!near_statics(world, box)) return false;
   double ground = INF;
   with_cargo(world, body, [&](const Body& part) { ground = std::min(ground, ground_of(world, part)); });
   return near_statics(world, grown(box, world.gap()), ground);

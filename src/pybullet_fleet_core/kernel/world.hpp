@@ -88,7 +88,7 @@ struct Drag {
   Vec slide, spin;
 };
 
-// A robot and what is stowed on it, which the protective stop takes as one.
+// A robot and what is stowed on it. Only the protective stop needs the bounds to hold both.
 struct Load {
   KitBounds bounds;
   int32_t first;
