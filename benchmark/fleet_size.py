@@ -18,7 +18,14 @@ from pybullet_fleet_core.scenario import Results, Scenario
 from .rounds import spread
 
 SIZES = (5, 10, 20, 30, 40, 50, 60, 80, 100, 130, 160)
-_STATES = {"driving": "#2f7ec7", "waiting": "#e8702a", "working": "#1a9e77", "charging": "#9b6fc4", "idle": "#cbd2db"}
+_STATES = {
+    "driving": "#2f7ec7",
+    "waiting": "#e8702a",
+    "working": "#1a9e77",
+    "charging": "#9b6fc4",
+    "idle": "#cbd2db",
+    "down": "#3b4452",
+}
 
 _Study = dict[int, list[Results]]
 
@@ -37,7 +44,7 @@ def shares(runs: list[Results]) -> list[float]:
 def print_study(study: _Study) -> None:
     print(f"robots  {'orders per hour':<24} waiting   idle  collisions  deadlocks  failed")
     for robots, runs in study.items():
-        _, waiting, _, _, idle = shares(runs)
+        _, waiting, _, _, idle, _ = shares(runs)
         collisions, deadlocks, failed = np.sum([(r.collisions, r.deadlocks, r.orders.failed) for r in runs], axis=0)
         rates = spread([results.orders_per_hour for results in runs], ".0f")
         print(f"{robots:>6}  {rates:<24}{waiting:>8.0%}{idle:>7.0%}{collisions:>12}{deadlocks:>11}{failed:>8}")

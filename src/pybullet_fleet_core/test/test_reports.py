@@ -64,6 +64,7 @@ def named(name):
         deadlocks=1,
         first_collisions=incidents,
         first_deadlocks=incidents,
+        standstills=incidents,
         per_robot=(RobotResult(name, name, 30, 1.0, Times(1800)),),
         levels=(LevelMap(name, SQUARE, ((name, name, 0, 0),), ((0, 0, 5.0),)),) * 2,
     )
@@ -87,7 +88,7 @@ def test_the_json_has_the_fixed_keys_and_the_totals_over_robots():
     fixed = {"tasks_done": 30, "distance_m": 1000.5, "collisions": 0, "deadlocks": 0, "step_ms": 0.5}
     assert (fixed | {"real_time_factor": 200, "state_hash": "ab" * 32}).items() <= data.items()
     assert (data["robots"], data["orders_per_hour"], data["orders_per_robot_hour"]) == (2, 60, 30)
-    assert data["time_s"] == {"driving": 1350, "waiting": 360, "working": 900, "charging": 900, "idle": 90}
+    assert data["time_s"] == {"driving": 1350, "waiting": 360, "working": 900, "charging": 900, "idle": 90, "down": 0}
     assert data["waits"][0] == {"level": "L1", "x": 10, "y": 10, "seconds": 300}
 
 
@@ -173,6 +174,7 @@ def test_the_report_opens_with_what_went_wrong():
         "INCOMPLETE",
         "1 COLLISION",
         "1 DEADLOCK",
+        "2 ROBOTS AT A STANDSTILL ",
         "3 ORDERS FAILED",
         "1 MODEL MISSING",
     ]

@@ -43,6 +43,8 @@ class Fault:
     types: tuple[str, ...] = ()
     rule: str = ""
     """The rule that is broken, or where a misplaced key belongs."""
+    written: str | None = None
+    """How the file spells `value`."""
 
     def __str__(self) -> str:
         subject = _spelt(self.keys)
@@ -57,8 +59,9 @@ class Fault:
         wanted = _either([*map(_shown, self.names), *(_KINDS[kind] for kind in self.types)])
         if self.value is None:
             return f"{subject} has no value. It must be {wanted}."
+        shown = _shown(self.value) if isinstance(self.value, str) or not self.written else self.written[:80]
         hint = _nearest(self.value, self.names) if isinstance(self.value, str) else ""
-        return f"{subject} must be {wanted}, not {_shown(self.value)}.{hint}"
+        return f"{subject} must be {wanted}, not {shown}.{hint}"
 
 
 def faults(data: Any, schema: Schema) -> list[Fault]:

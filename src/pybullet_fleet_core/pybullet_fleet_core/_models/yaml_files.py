@@ -115,6 +115,8 @@ def _syntax_fault(error: "yaml.MarkedYAMLError", text: str) -> str:
         hint = " Check the indentation and the colons of this line and the one before, and quote text that has ': '."
     elif "cannot start any token" in str(error.problem):
         hint = " Text that starts with `, @ or % goes in quotes, and a Markdown fence is no part of the file."
+    elif "scanning an alias" in str(error.context):
+        hint = " Text that starts with * goes in quotes."
     elif "escape" in str(error.problem) or "hexdecimal" in str(error.problem):
         hint = " Text with a backslash goes in single quotes."
     return f"{line}: this is not valid YAML: {error.problem}{context}.{hint}"

@@ -104,7 +104,8 @@ class _Builder:
 
     def _alias(self, name: str, line: int, depth: int) -> Node:
         if name not in self._anchors:
-            raise LineError(line, f"no anchor {quoted('&' + name)} is complete before this alias.")
+            hint = "Text that starts with * goes in quotes."
+            raise LineError(line, f"no anchor {quoted('&' + name)} is complete before this alias. {hint}")
         node = self._anchors[name]
         self._repeated += node.size
         if self._repeated > MAX_REPEATED:

@@ -17,9 +17,12 @@ from .words import printable
 _RUN = (
     *("scenario", "robots", "seed", "duration_s", "complete", "timestep", "backend", "collision_response"),
     *("tasks_done", "orders_per_hour", "orders_per_robot_hour", "distance_m", "collisions", "deadlocks"),
-    *("step_ms", "real_time_factor", "state_hash"),
+    *("robots_standing", "step_ms", "real_time_factor", "state_hash"),
 )
-_DETAILS = ("orders", "latency", "time_s", "missing", "first_collisions", "first_deadlocks", "per_robot", "series")
+_DETAILS = (
+    *("orders", "latency", "time_s", "missing"),
+    *("first_collisions", "first_deadlocks", "standstills", "per_robot", "series"),
+)
 _ORDERS = ("created", "waiting", "in_progress", "failed")
 _LATENCY = ("mean_s", "median_s", "p95_s", "max_s")
 

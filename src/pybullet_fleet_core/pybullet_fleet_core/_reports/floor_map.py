@@ -110,7 +110,8 @@ def _one_map(
     marks.append(element("path", d=f"M12,{view.height - 14:.0f}v5h{metres * view.scale:.1f}v-5", class_="axis"))
     marks.append(element("text", f"{figure(metres)} m", x=18, y=view.height - 14))
     keys = [legend(heat, "round")] if waits else []
-    note = [element("p", "Crosses mark the first collisions and deadlocks.", class_="note")] if incidents else []
+    about = "Crosses mark the first collisions and deadlocks, and the standstills."
+    note = [element("p", about, class_="note")] if incidents else []
     return [*keys, legend(kinds), picture("Map of where robots wait", _WIDTH, view.height, *marks), *note]
 
 

@@ -13,7 +13,7 @@ from .results import STATES, Incident, Results, Sample
 from .words import counted, figure, length, point, span
 
 _BLUE = "#2f7ec7"
-_STATE_COLORS = dict(zip(STATES, (_BLUE, "#e8702a", "#1a9e77", "#9b6fc4", "#cbd2db"), strict=True))
+_STATE_COLORS = dict(zip(STATES, (_BLUE, "#e8702a", "#1a9e77", "#9b6fc4", "#cbd2db", "#3b4452"), strict=True))
 _HEAD = Markup(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
     """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
@@ -25,7 +25,7 @@ _ROBOTS_SHOWN = 20
 def as_html(results: Results) -> str:
     style = Markup(Path(__file__).with_name("report.css").read_text(encoding="utf-8"))
     head = element("head", _HEAD, element("title", f"{results.scenario}: results"), element("style", style))
-    maps = floor_maps(results.levels, (*results.first_collisions, *results.first_deadlocks))
+    maps = floor_maps(results.levels, (*results.first_collisions, *results.first_deadlocks, *results.standstills))
     body = element(
         "body",
         element("h1", results.scenario),
@@ -33,11 +33,10 @@ def as_html(results: Results) -> str:
         *(element("p", alarm, class_="alarm") for alarm in summary.alarms(results)),
         _headlines(results),
         element("div", *_order_plots(results), *_robot_plots(results), class_="plots"),
-        _card("Where robots wait", "All robots' waits for one another, a door, a lift or a conveyor.", *maps)
-        if maps
-        else "",
+        _card("Where robots wait", "All robots' waits for one another and for equipment.", *maps) if maps else "",
         _incidents("Collisions", results.collisions, results.first_collisions),
         _incidents("Deadlocks", results.deadlocks, results.first_deadlocks),
+        _standstills(results),
         _failures(results),
         _robots(results),
         _card("Missing models", "", table(["Model"], ([name] for name in results.missing))) if results.missing else "",
@@ -124,6 +123,12 @@ def _incidents(title: str, count: int, firsts: Sequence[Incident]) -> str:
     rows = [(f"{each.time_s:,.1f} s", point(*each.position), summary.who(each)) for each in firsts]
     note = f"The first {len(firsts):,} of {count:,}." if count > len(firsts) else ""
     return _card(title, note, table(("Time", "x, y, z in m", "Who"), rows, words=3))
+
+
+def _standstills(results: Results) -> str:
+    rows = [(f"{each.time_s:,.0f} s", point(*each.position), summary.why(each)) for each in results.standstills]
+    note = "Robots that were down at the end, or had waited for two minutes."
+    return _card("Standstills", note, table(("Since", "x, y, z in m", "Cause"), rows, words=3)) if rows else ""
 
 
 def _failures(results: Results) -> str:

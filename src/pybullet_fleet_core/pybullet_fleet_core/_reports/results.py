@@ -39,11 +39,13 @@ class Times:
 
     driving: float = 0.0
     waiting: float = 0.0
-    """For another robot, a door, a lift or a conveyor."""
+    """For another robot, a door, a lift, a conveyor or a charger."""
     working: float = 0.0
     """Picking, dropping, or being served at a station."""
     charging: float = 0.0
     idle: float = 0.0
+    down: float = 0.0
+    """Stalled, or with an empty battery."""
 
 
 STATES = tuple(state.name for state in fields(Times))
@@ -72,17 +74,18 @@ class Sample:
     working: float
     charging: float
     idle: float
+    down: float = 0.0
 
 
 @dataclass(frozen=True)
 class Incident:
-    """A collision or a deadlock: when it began, who was in it, and where."""
+    """A collision, a deadlock or a standstill: when it began, who was in it, and where."""
 
     time_s: float
     names: tuple[str, ...]
     position: tuple[float, float, float]
     description: str = ""
-    """For a deadlock, who waits for whom."""
+    """For a deadlock, who waits for whom. For a standstill, what the first of `names` does, such as `is stalled`."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +129,8 @@ class Results:
     """The models that the world includes, and that were not found."""
     first_collisions: tuple[Incident, ...] = field(default=(), repr=False)
     first_deadlocks: tuple[Incident, ...] = field(default=(), repr=False)
+    standstills: tuple[Incident, ...] = field(default=(), repr=False)
+    """The robots that are down now or have waited for two minutes, with an entry for each head of a queue."""
     per_robot: tuple[RobotResult, ...] = field(default=(), repr=False)
     series: tuple[Sample, ...] = field(default=(), repr=False)
     """At most a few hundred samples, in order of time, however long the run."""
@@ -134,6 +139,11 @@ class Results:
     @property
     def robots(self) -> int:
         return len(self.per_robot)
+
+    @property
+    def robots_standing(self) -> int:
+        """In all `standstills`."""
+        return sum(len(each.names) for each in self.standstills)
 
     @property
     def tasks_done(self) -> int:

@@ -1,7 +1,13 @@
 """What the terminal and the HTML report both say about a run."""
 
+from collections.abc import Sequence
+
 from .results import STATES, Incident, Results
 from .words import counted, figure, point, some, span
+
+_CAUSES = 3
+_LEAST_LULL, _USUAL_GAPS = 600.0, 10
+"""So many seconds with no order done, and so many times the mean gap before, are not chance."""
 
 
 def setting(results: Results) -> str:
@@ -48,6 +54,34 @@ def who(incident: Incident) -> str:
     return incident.description or some(incident.names)
 
 
+def why(standstill: Incident) -> str:
+    behind = standstill.names[1:]
+    return f"{standstill.names[0]} {standstill.description}.{f' It holds up {some(behind, 3)}.' * bool(behind)}"
+
+
+def _causes(standstills: Sequence[Incident]) -> str:
+    """The first few, with those that are alike as one."""
+    alike: dict[str, list[Incident]] = {}
+    for each in standstills:
+        alike.setdefault(each.description, []).append(each)
+    told = [
+        f"Since {first.time_s:,.0f} s, {why(first)}" + f" Likewise {counted(len(others), 'other')}." * bool(others)
+        for first, *others in alike.values()
+    ]
+    return " ".join(told[:_CAUSES]) + " The JSON and the report have more." * (len(told) > _CAUSES)
+
+
+def lull(results: Results) -> float:
+    """The seconds at the end in which orders waited and none was done, or 0 if that is too short to tell."""
+    done, since = results.orders.done, results.duration_s
+    for sample in reversed(results.series):
+        if sample.orders_done < done or not sample.orders_waiting:
+            break
+        since = sample.time_s
+    seconds = results.duration_s - since
+    return seconds if seconds >= max(_LEAST_LULL, _USUAL_GAPS * since / done if done else 0) else 0.0
+
+
 def failures(results: Results) -> list[tuple[str, int]]:
     """The commonest cause first."""
     return sorted(results.failures, key=lambda failure: -failure[1])
@@ -67,6 +101,11 @@ def alarms(results: Results) -> list[str]:
                 f" First at {each.time_s:,.1f} s, near {point(*each.position)}: {some(each.names)}." for each in firsts
             )
             found.append(f"{counted(count, noun).upper()}.{next(first, '')}")
+    if seconds := lull(results):
+        found.append(f"NO ORDER WAS DONE in the last {span(seconds)}, although some were waiting.")
+    if results.standstills:
+        standing = counted(results.robots_standing, "robot").upper()
+        found.append(f"{standing} AT A STANDSTILL at the end. {_causes(results.standstills)}")
     if results.orders.failed:
         commonest = (f" {count:,} of them: {cause.rstrip('.')}." for cause, count in failures(results))
         found.append(f"{counted(results.orders.failed, 'order').upper()} FAILED.{next(commonest, '')}")

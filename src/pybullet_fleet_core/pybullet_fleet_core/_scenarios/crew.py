@@ -56,6 +56,8 @@ class Worker:
     """The tick before which it is given nothing, after a setback."""
     setbacks: int = 0
     done: int = 0
+    failure: str = ""
+    """Why its last action failed, until one succeeds."""
 
 
 def distances(starts: Floats, ends: Floats) -> Floats:
@@ -80,6 +82,8 @@ class Crew:
         self.holders = np.full(len(plan.places), -1, dtype=np.int64)
         """By place, the worker that has a claim on it."""
         self.holders[self.places[self.places >= 0]] = np.flatnonzero(self.places >= 0)
+        self._can_charge = np.array([bool(plan.fleets[each.fleet].chargers) for each in workers], dtype=np.bool_)
+        self._charge_below = plan.charge_below
         self.paused = {each.index for each in workers if each.action < 0 and each.step not in (Step.REST, Step.OFF)}
 
     def set_step(self, worker: Worker, step: Step) -> None:
@@ -109,6 +113,21 @@ class Crew:
         flags: Flags = self._state.table.generation[self.rows] == self._generations
         return flags
 
+    def down(self) -> Flags:
+        """For every worker, whether it is stalled or its battery is empty."""
+        table, rows = self._state.table, self.rows
+        flags: Flags = table.stalled[rows] | (table.charge[rows] <= 0) & (table.battery[rows, 0] > 0)
+        return flags
+
+    def low(self) -> Flags:
+        """For every worker, whether it must charge before its next order. Without chargers it works until empty."""
+        table, rows = self._state.table, self.rows
+        flags: Flags = (table.charge[rows] < self._charge_below) & (table.battery[rows, 1] > 0) & self._can_charge
+        return flags
+
+    def held_back(self) -> Flags:
+        return self._resume > self._state.tick
+
     def is_able(self, worker: Worker) -> bool:
         """Whether it works, and follows no velocity command or path request."""
         state, table, row = self._state, self._state.table, worker.row
@@ -128,8 +147,8 @@ class Crew:
             loaded[table.carrier[: state.count]] = True
             queued[np.fromiter(state.queues, np.int64, len(state.queues))] = True
             flags &= ~loaded[rows]
-            doubtful = (self._resume > state.tick) | (table.charge[rows] <= 0) & (table.battery[rows, 0] > 0)
-            doubtful |= table.stalled[rows] | (table.control[rows] == FOLLOW_TWIST) | (table.role[rows] == SLOTCAR)
+            doubtful = self.held_back() | self.down()
+            doubtful |= (table.control[rows] == FOLLOW_TWIST) | (table.role[rows] == SLOTCAR)
             for index in np.flatnonzero(flags & (doubtful | queued[rows])).tolist():
                 worker = self.workers[index]
                 queue = state.queues.get(worker.row)

@@ -32,10 +32,7 @@ class Dispatch:
         free = crew.free()
         if not free.any():
             return
-        charges = table.charge[crew.rows]
-        low = (charges < self._plan.charge_below) & (table.battery[crew.rows, 1] > 0)
-        # A fleet without chargers works until it is empty.
-        low &= np.array([len(chargers) > 0 for chargers in self._chargers])[crew.fleets]
+        charges, low = table.charge[crew.rows], crew.low()
         needy = np.flatnonzero(free & low)
         self._charge(sim, needy[np.argsort(charges[needy], kind="stable")], free)
         for fleet in self._serving:

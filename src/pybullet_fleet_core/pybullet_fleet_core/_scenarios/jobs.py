@@ -77,6 +77,7 @@ class Jobs:
             if not self._crew.exists(worker):
                 self.retire(sim, worker)
             elif outcome.status is ActionStatus.SUCCEEDED:
+                worker.failure = ""
                 self._succeed(sim, worker)
                 heard.append(worker.index)
             else:
@@ -193,7 +194,7 @@ class Jobs:
         crew, order = self._crew, worker.order
         # A cancel, a stall and an empty battery say nothing against the order, and end when their cause does.
         if failure and crew.is_able(worker):
-            worker.setbacks += 1
+            worker.setbacks, worker.failure = worker.setbacks + 1, failure
             if order is not None:
                 order.failures += 1
                 if order.failures >= ATTEMPTS:

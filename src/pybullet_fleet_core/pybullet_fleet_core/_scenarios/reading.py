@@ -1,6 +1,7 @@
 """YAML files that are checked against a JSON schema, and read as the schema says that they are meant."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -26,6 +27,8 @@ def read_document(path: str | os.PathLike[str], schema: Schema) -> Document:
     if found := faults(document.data, schema):
         # A missing key has only the line of the mapping around it, and a fault further down may be its cause.
         first = min(found, key=lambda fault: (fault.kind == "missing", document.line(fault.keys)))
+        if not isinstance(first.value, dict | list):
+            first = replace(first, written=document.text(first.keys))
         raise document.error(first.keys, f"{first}{_hint(first)}")
     return document
 
@@ -64,6 +67,8 @@ def _hint(fault: Fault) -> str:
         return " A colon needs a space after it."
     if isinstance(fault.value, str) and ":" in fault.value and "object" in fault.types:
         return " A colon needs a space after it."
+    if fault.kind == "value" and fault.types == ("array",) and fault.value is not None:
+        return " Start each entry with '- '." if isinstance(fault.value, dict) else " Put it in [ ], even if it is one."
     numeric = {"number", "integer"} & {*fault.types, *(_TYPES.get(type(name)) for name in fault.names)}
     if fault.kind != "value" or not isinstance(fault.value, str) or not numeric:
         return ""
@@ -71,4 +76,10 @@ def _hint(fault: Fault) -> str:
         return " Write it without quotes."
     if not isinstance(as_number(fault.value.replace(",", "")), str):
         return " A number has a point before its decimals, and no commas."
+    if percent := re.fullmatch(r"(\d+(?:\.\d+)?) ?%", fault.value):
+        return f" Write {float(percent[1]) / 100:g}."
+    if re.fullmatch(r"\d+(:\d\d)+", fault.value):
+        return " Times are in seconds from the start."
+    if re.fullmatch(r"[-+]?[\d.]+ ?[^\d\s.,].*", fault.value):
+        return " Write the number alone: times are in seconds, lengths in metres and angles in radians."
     return ""

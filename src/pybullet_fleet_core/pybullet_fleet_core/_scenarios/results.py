@@ -5,6 +5,7 @@ import numpy as np
 from .._facade.simulation import Simulation
 from .._reports.results import Latency, LevelMap, Results, RobotResult, Times
 from .service import ScenarioService
+from .standstills import standstills
 from .statistics import BINS_PER_DOUBLING, SHORTEST, Tally, cell_centres
 
 
@@ -27,6 +28,7 @@ def results_of(sim: Simulation, service: ScenarioService) -> Results:
         missing=tuple(dict.fromkeys(sim.missing_models)),
         first_collisions=tuple(statistics.collisions(sim)),
         first_deadlocks=tuple(statistics.deadlocks(sim)),
+        standstills=standstills(sim, service),
         per_robot=_robots(sim, service),
         series=tuple(statistics.tally.series),
         levels=_levels(sim, service),
@@ -45,7 +47,7 @@ def _latency(tally: Tally) -> Latency:
 def _robots(sim: Simulation, service: ScenarioService) -> tuple[RobotResult, ...]:
     crew, statistics = service.crew, service.statistics
     distances = np.where(crew.present(), sim._engine.state.table.odometer[crew.rows], statistics.odometers)
-    seconds = statistics.counts * (sim.time / max(statistics.tally.samples, 1))
+    seconds = statistics.counts * statistics.period(sim.time)
     return tuple(
         RobotResult(worker.name, service.plan.fleets[worker.fleet].name, worker.done, distance, Times(*times))
         for worker, distance, times in zip(crew.workers, distances.tolist(), seconds.tolist(), strict=True)
@@ -60,7 +62,7 @@ def _levels(sim: Simulation, service: ScenarioService) -> tuple[LevelMap, ...]:
     names = list(dict.fromkeys(node.level for graph in graphs for node in graph.nodes)) or [""]
     cells = cell_centres(statistics.wait_cells)
     nearest = np.abs(cells[:, 2, None] - [sim.site.levels.get(name, 0.0) for name in names]).argmin(axis=1)
-    waits = np.column_stack([cells[:, :2], statistics.wait_counts * (sim.time / max(statistics.tally.samples, 1))])
+    waits = np.column_stack([cells[:, :2], statistics.wait_counts * statistics.period(sim.time)])
     levels = []
     for index, name in enumerate(names):
         ends = ((graph.nodes[lane.start], graph.nodes[lane.end], lane.door) for graph in graphs for lane in graph.lanes)

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from .._facade.simulation import Simulation
-from .._reports.results import Incident, Sample
+from .._reports.results import STATES, Incident, Sample
 from .._state.state import State, pair_rows
 from .._state.table import FOLLOW_PATH, Ints
 from .._state.typed import decode, encode
 from ..geometry import Floats
 from .crew import Crew, Step
 
-DRIVING, WAITING, WORKING, CHARGING, IDLE = range(5)
+DRIVING, WAITING, WORKING, CHARGING, IDLE, DOWN = range(6)
 """In the order of the fields of `Times`."""
 SHORTEST, BINS_PER_DOUBLING = 0.1, 32
 """Latencies are counted in bins about 2% wide."""
@@ -22,8 +22,7 @@ MAP_CELL = 0.35
 _INCIDENTS = 20
 _SAMPLES = 240
 _FIRST_SPAN = 5
-_STATES = ("driving", "waiting", "working", "charging", "idle")
-_ARRAYS = ("counts", "recent", "odometers", "charges", "wait_cells", "wait_counts")
+_ARRAYS = ("counts", "recent", "held", "odometers", "charges", "wait_cells", "wait_counts")
 _SHIFTS, _MIDDLE = np.array([39, 15, 0]), 1 << np.array([23, 23, 14])
 """How x, y and z of a cell share the bits of its key."""
 
@@ -47,7 +46,7 @@ class Tally:
 
 
 def _merged(first: Sample, second: Sample) -> Sample:
-    means = ((getattr(first, name) + getattr(second, name)) / 2 for name in _STATES)
+    means = ((getattr(first, name) + getattr(second, name)) / 2 for name in STATES)
     return Sample(second.time_s, second.orders_done, second.orders_waiting, *means)
 
 
@@ -56,10 +55,12 @@ class Statistics:
 
     def __init__(self, state: State, crew: Crew) -> None:
         self._state, self._crew, self.tally = state, crew, Tally()
-        self.counts = np.zeros((len(crew.rows), len(_STATES)), dtype=np.int64)
+        self.counts = np.zeros((len(crew.rows), len(STATES)), dtype=np.int64)
         """Samples by robot and state."""
-        self.recent = np.zeros(len(_STATES), dtype=np.int64)
+        self.recent = np.zeros(len(STATES), dtype=np.int64)
         """Samples by state since the last entry of the series."""
+        self.held = np.zeros(len(crew.rows), dtype=np.int64)
+        """By robot, for how many samples in a row it has been waiting or down."""
         self.odometers, self.charges = np.zeros(len(crew.rows)), state.table.charge[crew.rows]
         self.wait_cells, self.wait_counts = np.zeros((2, 0), dtype=np.int64)
         """The sorted keys of the cells in which robots have waited, and the samples in each."""
@@ -75,6 +76,10 @@ class Statistics:
             if (saved[name].dtype, saved[name].shape) != (like.dtype, shape):
                 raise ValueError(f"{name} has type {saved[name].dtype} and shape {saved[name].shape}")
             setattr(self, name, saved[name])
+
+    def period(self, time: float) -> float:
+        """The seconds that one sample stands for."""
+        return time / max(self.tally.samples, 1)
 
     def add_latency(self, seconds: float) -> None:
         tally = self.tally
@@ -93,12 +98,15 @@ class Statistics:
         states[table.control[rows] == FOLLOW_PATH] = DRIVING
         held = (table.waiting[rows] != 0) | (table.blocker[rows] >= 0) | (crew.steps == Step.HAND_OVER.value)
         states[held | ((crew.steps > Step.PARK.value) & (crew.steps < Step.OFF.value) & ~queued[rows])] = WAITING
+        states[(states == IDLE) & (crew.steps == Step.REST.value) & (crew.low() | crew.held_back())] = WAITING
+        states[crew.down()] = DOWN
         states[charges > self.charges] = CHARGING
         states[table.velocity[rows].any(axis=1) | (table.yaw_rate[rows] != 0)] = DRIVING
         self.charges = charges
+        self.held = np.where((states == WAITING) | (states == DOWN), self.held + 1, 0)
         self.odometers[present] = table.odometer[rows[present]]
         self.counts[present, states[present]] += 1
-        self.recent += np.bincount(states[present], minlength=len(_STATES))
+        self.recent += np.bincount(states[present], minlength=len(STATES))
         self._map(rows[present & (states == WAITING)])
         tally.samples += 1
         if tally.samples % tally.span == 0:

@@ -1,0 +1,71 @@
+"""A run that grinds to a halt says why, and a robot that cannot work is not called idle."""
+
+import json
+
+import pytest
+from scenario_files import COURIERS, LIFTERS, STORE, YARD, start, write
+
+from pybullet_fleet_core import Simulation
+from pybullet_fleet_core.scenario import Run, Scenario
+
+CORRIDOR = {
+    "world": {"grid": {"columns": 12, "rows": 1}},
+    "fleets": [COURIERS | {"start": ["0_0", "2_0", "5_0"]}],
+    "orders": [{"kind": "delivery", "at": 1, "from": start, "to": "11_0"} for start in ("0_0", "2_0")],
+    "faults": [{"kind": "robot_stall", "target": "courier_2", "at": 0}],
+}
+
+
+def run(folder, base, duration, **changes):
+    return Scenario.load(write(folder, base, **changes), duration=duration).run()
+
+
+def causes(results):
+    return [(each.names, each.description) for each in results.standstills]
+
+
+def test_a_queue_is_traced_to_the_stalled_robot_at_its_head_also_after_a_snapshot(tmp_path):
+    sim, _ = start(tmp_path, CORRIDOR)
+    sim.step(1000)
+    copy = Simulation.from_snapshot(sim.snapshot())
+    assert causes(Run.of(copy).results()) == [(("courier_2",), "is stalled")]
+    sim.step(600)
+    copy.step(600)
+    results = Run.of(sim).results()
+    assert results == Run.of(copy).results()
+    assert causes(results) == [(("courier_2", "courier_0", "courier_1"), "is stalled")]
+    assert results.standstills[0].position == pytest.approx((7, 0, 0))
+    assert (results.time_s.down, json.loads(results.to_json())["robots_standing"]) == (pytest.approx(160), 3)
+    assert "Since 0 s, courier_2 is stalled. It holds up courier_0, courier_1." in results.to_html()
+
+
+def test_a_fault_that_is_over_leaves_its_time_and_no_standstill(tmp_path):
+    results = run(tmp_path, YARD, 100, faults=[{"kind": "robot_stall", "target": "courier_1", "at": 5, "duration": 40}])
+    assert (results.time_s.down, results.standstills) == (pytest.approx(40, abs=1), ())
+    assert "STANDSTILL" not in results.to_html()
+
+
+def test_a_fleet_that_ran_empty_is_down_and_the_lull_is_named(tmp_path):
+    results = run(tmp_path, STORE, 700, fleets=[LIFTERS | {"battery": {"capacity": 0.5}}])
+    assert sorted(causes(results)) == [((f"lifter_{number}",), "has an empty battery") for number in range(3)]
+    assert results.time_s.down > 0.95 * 3 * 700
+    assert "NO ORDER WAS DONE in the last 11" in results.to_html()
+
+
+def test_a_run_without_demand_has_no_lull(tmp_path):
+    assert "NO ORDER WAS DONE" not in run(tmp_path, YARD, 700, settings={"timestep": 0.5}).to_html()
+
+
+def test_a_robot_that_needs_a_charger_which_is_taken_is_waiting(tmp_path):
+    fleet = COURIERS | {"battery": {"initial": 0.1}}
+    results = run(tmp_path, YARD, 150, fleets=[fleet], equipment={"chargers": "0_0"})
+    assert causes(results) == [(("courier_1",), "waits for a free charger")]
+    assert (results.time_s.idle, results.time_s.waiting) == (0, pytest.approx(150, abs=2))
+
+
+def test_a_stopped_conveyor_is_named(tmp_path):
+    orders = [STORE["orders"][0] | {"to": "station_0"}]
+    results = run(
+        tmp_path, STORE, 300, orders=orders, faults=[{"kind": "conveyor_stop", "target": "conveyor_0", "at": 0}]
+    )
+    assert [cause for _, cause in causes(results)] == ["waits for room on conveyor_0, which is stopped"]
