@@ -1,9 +1,13 @@
 """A dispatch rule of your own, which shares the work evenly, beside the built-in one."""
 
-from pybullet_fleet_core.scenario import Scenario
+from collections.abc import Sequence
+from typing import Any
+
+from pybullet_fleet_core import Agent
+from pybullet_fleet_core.scenario import Order, Results, Scenario
 
 
-def take_turns(orders, robots, state):
+def take_turns(orders: Sequence[Order], robots: Sequence[Agent], state: Any) -> list[tuple[Order, Agent]]:
     """Give the oldest orders to the robots that have had the fewest."""
     given = state["given"]
     pairs = list(zip(orders, sorted(robots, key=lambda robot: given.get(robot.name, 0)), strict=False))
@@ -12,7 +16,7 @@ def take_turns(orders, robots, state):
     return pairs
 
 
-def main():
+def main() -> tuple[Results, Results]:
     scenario = Scenario.load("warehouse", robots=6, duration=300)
     built_in = scenario.run()
     own = scenario.run(dispatcher=take_turns, dispatcher_state={"given": {}})

@@ -23,7 +23,7 @@ def main() -> Simulation:
         robot.add_action(DropAction(at=(-3.85, y, TABLE_TOP)))
         robot.add_action(MoveAction([Pose()], reverse=False))
 
-    sim.on_event("action_ended", lambda event: print(f"{sim.time:5.1f} s  {event.action} {event.action.error_msg}"))
+    sim.on_event("action_ended", lambda event: print(f"{sim.time:5.1f} s  {event.action}"))
     while robot.actions:
         if totes and belt.put(totes[0]):
             totes.pop(0)

@@ -117,6 +117,7 @@ def test_a_canceled_trip_brakes_at_once_and_the_next_goes_on_from_there(backend)
     assert (trip.status, agent.pose.position[0]) == (ActionStatus.CANCELED, pytest.approx(x + 0.5))
     run(sim, back := agent.add_action(GoToAction("1_0")))
     assert (back.status, agent.pose.position[0]) == (ActionStatus.SUCCEEDED, pytest.approx(1))
+    assert agent.distance_driven == pytest.approx(2 * (x + 0.5) - 1)
 
 
 def test_trips_queue_with_other_actions():
@@ -153,6 +154,13 @@ def test_a_crate_on_the_lane_blocks_the_trip():
     run(sim, *(trips := send_to(robots, ["10_0"], blocked_timeout=2)))
     assert (trips[0].error_code, sim.collision_count) == (ErrorCode.BLOCKED, 0)
     assert "'crate'" in trips[0].error_msg
+
+
+def test_after_a_crate_has_blocked_one_trip_the_next_goes_round_it():
+    sim, robots = fleet_on(LaneGraph.grid(6, 2, 1.0), ["0_0"], collision_response="stop", blocked_timeout=2)
+    sim.add_object("box", at(3, 0), size=0.4)
+    run(sim, *(trips := send_to(robots * 2, ["5_0"] * 2)))
+    assert [trip.error_code for trip in trips] == [ErrorCode.BLOCKED, ErrorCode.NONE]
 
 
 def test_an_empty_battery_ends_the_trip():

@@ -150,6 +150,29 @@ def test_a_robot_that_stands_on_anothers_reservation_joins_ahead_of_it():
     all_succeed(sim, [trip, leader.add_action(GoToAction("11_0"))])
 
 
+def test_an_idle_robot_that_cannot_get_out_of_the_way_is_a_deadlock_until_it_can():
+    sim, (driver, _) = fleet_on(WITH_BAY, "ab", collision_response="stop", blocked_timeout=3)
+    crate = sim.add_object("box", at(4, 0.45), size=0.3)
+    run(sim, *(trips := send_to([driver], "c")))
+    assert (trips[0].error_code, sim.traffic.deadlock_count) == (ErrorCode.DEADLOCK, 1)
+    crate.remove()
+    run(sim, *(trips := send_to([driver], "c")))
+    assert trips[0].status == ActionStatus.SUCCEEDED
+
+
+@pytest.mark.parametrize("height", [0.0, 1.0])
+def test_removing_a_lift_ends_the_trips_that_need_it(height):
+    sim, graph = two_floors(timestep=0.2)
+    first, second = put_fleet(sim, graph, "bc", "diff_robot")
+    trips = send_to([first, second], "RC")
+    wait(sim, lambda: sim.time > 1 and first.pose.position[2] >= height)
+    sim.site.lifts["lift"].body.remove()
+    assert [trip.error_code for trip in trips] == [ErrorCode.REMOVED] * 2
+    run(sim, *(trips := send_to([second] * 2, "Ce")))
+    assert [trip.error_code for trip in trips] == [ErrorCode.UNREACHABLE, ErrorCode.NONE]
+    assert sim.fork().state_hash() == sim.state_hash()
+
+
 CROWDS = {
     "two-way grid": lambda seed: (LaneGraph.grid(5, 5, 1.0), 11),
     "one-way grid": lambda seed: (LaneGraph.grid(6, 6, 1.0, one_way=True), 16),

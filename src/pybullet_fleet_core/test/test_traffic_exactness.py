@@ -148,6 +148,13 @@ def test_a_planner_is_told_who_holds_a_robot_up_and_can_send_it_round():
         sim.snapshot()
 
 
+def test_a_planner_may_keep_to_the_nodes_that_the_graph_was_given():
+    sim, robots = fleet_on(LaneGraph.grid(2, 2, 5.0), ["0_0"])
+    sim.traffic.set_planner(lambda request, state: [0, 2, 3, 1])
+    run(sim, *send_to(robots, ["1_0"]))
+    assert robots[0].distance_driven == pytest.approx(15)
+
+
 def test_a_planner_that_ignores_others_gets_deadlocks_and_no_collisions():
     sim, robots = fleet_on(GRID, ["0_0", "4_0"])
     sim.traffic.set_planner(lambda request, state: None, state={}, give_way=False)

@@ -63,15 +63,17 @@ class RouteRequest:
         return {self._state.names[row]: [node - self._first for node in each.route[each.at :]] for row, each in riders}
 
     def _lanes_of(self, answer: Sequence[int]) -> list[int]:
-        where, between = f"The planner's route for {self.robot.name!r}", self._state.traffic.network.lane_between
+        where, network = f"The planner's route for {self.robot.name!r}", self._state.traffic.network
         last = len(self.graph.nodes) - 1
         nodes = [checks.whole(f"{where}: each node", node, 0, last) for node in checks.listed(where, answer)]
         if nodes[:1] != [self.start]:
             raise InvalidValueError(f"{where} must begin at node {self.start}, got {checks.brief(answer)}.")
+        lanes = []
         for start, end in itertools.pairwise(nodes):
-            if (start + self._first, end + self._first) not in between:
+            if (pieces := network.lanes_along(start + self._first, end + self._first)) is None:
                 raise InvalidValueError(f"{where} goes from node {start} to node {end}, and no lane does.")
-        return [between[start + self._first, end + self._first] for start, end in itertools.pairwise(nodes)]
+            lanes += pieces
+        return lanes
 
 
 class Planner:

@@ -1,5 +1,6 @@
 """The lane graphs of a simulation as one network, cut into pieces that robots can reserve. It never changes."""
 
+import bisect
 import itertools
 import math
 from collections.abc import Sequence
@@ -109,7 +110,8 @@ class Network:
         self.narrow = [self._leads_into_corridor(lane) for lane in self.lanes]
         """For each lane, whether it is two-way and robots cannot pass each other at its end."""
         mouths = [any(self.narrow[lane] for lane in self.exits[node]) for node in self.head]
-        special = zip(self.gated, self.clearway, self.rivals, self.narrow, mouths, strict=True)
+        self.by_corridor = [narrow or mouth for narrow, mouth in zip(self.narrow, mouths, strict=True)]
+        special = zip(self.gated, self.clearway, self.rivals, self.by_corridor, strict=True)
         self.plain = [not any(needs) for needs in special]
         """For each lane, whether a robot needs nothing for it but its end node."""
 
@@ -160,6 +162,20 @@ class Network:
         squares = np.where(np.abs(offsets[:, 2]) <= SAME_LEVEL, offsets[:, 0] ** 2 + offsets[:, 1] ** 2, np.inf)
         best = int(squares.argmin())
         return self.first[graph] + best if squares[best] < np.inf else -1
+
+    def lanes_along(self, start: int, end: int) -> list[int] | None:
+        """The lane from one node to another, or the pieces that it was cut into."""
+        if (start, end) in self.lane_between:
+            return [self.lane_between[start, end]]
+        graph = bisect.bisect(self.first, start) - 1
+        added = self.first[graph] + len(self.roadmaps[graph].nodes)
+        for lane in self.exits[start]:
+            pieces = [lane]
+            while (node := self.head[pieces[-1]]) >= added and node != end:
+                pieces += [each for each in self.exits[node] if self.head[each] != self.lanes[pieces[-1]].start]
+            if node == end:
+                return pieces
+        return None
 
     def ways_on(self, node: int) -> int:
         """How many lanes leave a node for one that anybody may enter."""

@@ -16,6 +16,9 @@ from .packing import pack, unpack
 from .table import Ints
 from .typed import decode, encode
 
+IMPASSABLE = 1e9
+"""The toll of a lane that no route may take."""
+
 
 class Mode(IntEnum):
     PARKED = 0
@@ -83,7 +86,7 @@ class DeadlockRecord:
 
 @dataclass(slots=True)
 class TrafficState:
-    """Whatever is keyed by a number is keyed by a row, but for `tolls`."""
+    """Whatever is keyed by a number is keyed by a row, but for `tolls` and `obstructed`."""
 
     riders: dict[int, Rider] = field(default_factory=dict)
     stirred: set[int] = field(default_factory=set)
@@ -96,6 +99,8 @@ class TrafficState:
     """The rider that has called each lift. With -1, its session has yet to be ended."""
     tolls: dict[int, float] = field(default_factory=dict)
     """By lane, the seconds that routes expect to lose there."""
+    obstructed: dict[int, int] = field(default_factory=dict)
+    """By lane, the tick at which a robot last gave up on it, blocked by something that the rules do not know."""
     deadlocks: list[DeadlockRecord] = field(default_factory=list)
     deadlock_count: int = 0
     planned: bool = False
@@ -127,6 +132,7 @@ class TrafficState:
     def set_tolls(self, tolls: dict[int, float]) -> None:
         self.tolls, self.toll_table = tolls, np.zeros(len(self.load))
         self.toll_table[list(tolls)] = list(tolls.values())
+        self.toll_table[self.toll_table >= IMPASSABLE] = np.inf
 
 
 # A large network takes far longer to build than a snapshot does to restore, so forks share theirs.

@@ -29,6 +29,7 @@ def check_traffic(state: State) -> Iterator[tuple[object, str]]:
     yield riders >= {*named, *np.flatnonzero((table.wake_at < NEVER) | (table.waiting != 0)).tolist()}, "riders"
     yield all(len(each.rows) > 1 and riders >= set(each.rows) for each in traffic.deadlocks), "deadlocks"
     yield all(lane >= 0 and 0 <= toll < HUGE for lane, toll in traffic.tolls.items()), "tolls"
+    yield all(0 <= lane < len(network.lanes) for lane in traffic.obstructed), "tolls"
     for row, rider in traffic.riders.items():
         yield 0 <= rider.graph < len(network.roadmaps) and table.role[row] != SLOTCAR, "routes"
         own = range(*network.first[rider.graph : rider.graph + 2])

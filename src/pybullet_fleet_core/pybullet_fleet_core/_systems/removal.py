@@ -3,7 +3,7 @@
 from .._backends.scene import Scene
 from .._state.table import Ints
 from . import actions, contacts, handling, site
-from .traffic import joining
+from .traffic import stage as traffic
 
 
 def remove(scene: Scene, rows: Ints) -> None:
@@ -11,7 +11,7 @@ def remove(scene: Scene, rows: Ints) -> None:
     state = scene.state
     names = tuple(state.names[row] for row in rows.tolist())
     actions.forget(state, rows)
-    joining.leave(state, rows)
+    traffic.forget(state, rows)
     contacts.forget(state, rows)
     handling.forget(scene, rows)
     site.forget(scene, rows)

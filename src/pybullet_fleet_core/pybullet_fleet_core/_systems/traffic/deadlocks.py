@@ -69,3 +69,6 @@ def give_up(state: State) -> None:
         message = str(describe(state, record)) if late else ""
         for row in late:
             actions.fail(state, state.queues[row][0], ErrorCode.DEADLOCK, message)
+        for row in record.rows if late else ():
+            # Whatever kept it from making way may be gone by the next time that it is asked to.
+            traffic.riders[row].setbacks = 0

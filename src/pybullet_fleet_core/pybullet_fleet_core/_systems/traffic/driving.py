@@ -93,7 +93,7 @@ def _reserve(state: State, row: int, rider: Rider) -> bool:
     """Take the next node of the route, or else wait for the robot that is in the way."""
     traffic, network = state.traffic, state.traffic.network
     other = debts.creditor(traffic, rider) if rider.debts and not rider.detour else -1
-    if other < 0 and not rider.detour and traffic.gives_way:
+    if other < 0 and network.by_corridor[rider.lanes[rider.end]] and not rider.detour and traffic.gives_way:
         debts.heed_oncoming(state, row, rider)
         other = debts.creditor(traffic, rider) if rider.debts else -1
     lanes = stretch(traffic, rider.lanes, rider.end)

@@ -37,7 +37,8 @@ def ask(scene: Scene, row: int, lane: int) -> int:
     network = scene.state.traffic.network
     door, lift = network.lanes[lane].door, network.lift[lane]
     shut = door and not _is_open(scene, row, door)
-    if lift and not _has_come(scene, row, lift, network.nodes[network.head[lane]].level):
+    leaving_nothing = lift and lift_row(scene.state, lift) < 0 and not network.nodes[network.head[lane]].lift
+    if lift and not leaving_nothing and not _has_come(scene, row, lift, network.nodes[network.head[lane]].level):
         return FOR_LIFT
     return FOR_DOOR if shut else 0
 
@@ -52,10 +53,16 @@ def cause_of_wait(state: State, row: int) -> tuple[str, str] | None:
     return WAITS[waiting], network.lanes[lane].door if waiting == FOR_DOOR else network.lift[lane]
 
 
+def is_gone(state: State, lane: int) -> bool:
+    """Whether a lane leads into a lift that has been removed."""
+    lift = state.traffic.network.nodes[state.traffic.network.head[lane]].lift
+    return bool(lift) and lift_row(state, lift) < 0
+
+
 def is_out_of_order(state: State, lane: int) -> bool:
     network = state.traffic.network
     door, lift = state.site.doors.get(network.lanes[lane].door), network.lift[lane]
-    if lift and ((row := lift_row(state, lift)) < 0 or state.site.lifts[row].offline):
+    if lift and (row := lift_row(state, lift)) >= 0 and state.site.lifts[row].offline:
         return True
     return door is not None and door.jammed and readings.door_state(state, door) != DoorState.OPEN
 

@@ -11,11 +11,12 @@ from ..._state.state import State
 from ..._state.traffic import Debt, Mode, Rider, TrafficState
 from . import deadlocks, refuges, trips
 from .refuges import Way
-from .reservations import distance_to, lane_blocker, last_held, set_route, stir_waiters, wait_for
+from .reservations import cut_short, distance_to, lane_blocker, last_held, set_route, wait_for
 
 _TO_AND_FRO, _NEARBY = 3, 15.0
-_MOST_SETBACKS = 40
-"""A robot that has made way this often without getting nearer to its goal is going round in circles."""
+MOST_SETBACKS = 40
+"""A robot that has made way this often without getting nearer to its goal is going round in circles. One that the
+protective stop has held for good counts the same, so that it is not sent there again."""
 
 
 def _is_idle(state: State, row: int) -> bool:
@@ -35,7 +36,7 @@ def _tangled_with(state: State, rider: Rider) -> list[int]:
 def _push(state: State, pusher: int, row: int, way: Way = Way.CLEAR) -> bool:
     """Send `row` out of the way of `pusher`, and of those that `pusher` is itself making way for."""
     traffic, rider, by = state.traffic, state.traffic.riders[row], state.traffic.riders[pusher]
-    if rider.setbacks >= _MOST_SETBACKS:
+    if rider.setbacks >= MOST_SETBACKS:
         return False
     inherited = [debt.row for debt in (*(by.debts if by.detour else ()), *(() if rider.detour else rider.debts))]
     creditors, lanes = [pusher, *inherited], None
@@ -66,7 +67,7 @@ def _push(state: State, pusher: int, row: int, way: Way = Way.CLEAR) -> bool:
 def _go_round(state: State, row: int, others: list[int]) -> bool:
     """Give a robot a route to its goal that avoids the nodes of `others`, if there is one."""
     traffic, rider = state.traffic, state.traffic.riders[row]
-    if rider.goal < 0 or rider.end < 0 or rider.setbacks >= _MOST_SETBACKS:
+    if rider.goal < 0 or rider.end < 0 or rider.setbacks >= MOST_SETBACKS:
         return False
     tolls = traffic.toll_table.copy()
     for other in (traffic.riders[each] for each in others if each != row):
@@ -104,7 +105,7 @@ def _leave_ring(state: State, ring: list[int]) -> bool:
     ways = []
     for place, row in enumerate(ring):
         rider = traffic.riders[row]
-        free = rider.goal >= 0 and not rider.detour and rider.setbacks < _MOST_SETBACKS
+        free = rider.goal >= 0 and not rider.detour and rider.setbacks < MOST_SETBACKS
         for lane in network.exits[last_held(rider)] if free else ():
             other, node = lane_blocker(traffic, row, lane), network.head[lane]
             open_to_all = not (network.nodes[node].private or lane == rider.lanes[rider.end])
@@ -170,9 +171,7 @@ def resolve(state: State, row: int) -> None:
     if not stands and traffic.riders[other].mode != Mode.PARKED:
         return
     if stands and _is_needless(traffic, rider):
-        rider.detour = False
-        trips.park(state, row, rider)
-        stir_waiters(traffic, row)
+        cut_short(state, row)
         return
     if stands and traffic.planned and not rider.asked and rider.goal >= 0 and not rider.detour:
         traffic.asking.add(row)

@@ -67,7 +67,7 @@ def find(state: State, row: int, avoided: Iterable[int], pusher: int, way: Way) 
             if closed or trap or barred or head == start:
                 continue
             if (other >= 0 and is_disabled(state, other)) or (
-                network.gated[lane] and gates.is_out_of_order(state, lane)
+                network.gated[lane] and (gates.is_gone(state, lane) or gates.is_out_of_order(state, lane))
             ):
                 continue
             step = network.length[lane] + _OCCUPIED * (1 + rider.setbacks) * (other >= 0) + _RIDE * network.ride[lane]

@@ -3,18 +3,15 @@
 import numpy as np
 
 from ..._backends.constants import ARRIVED, GAVE_UP
-from ..._backends.routing import quickest
 from ..._backends.scene import Scene
 from ..._state.state import State
-from ..._state.table import FOR_ROBOT
-from ..._state.traffic import Mode
+from ..._state.table import Ints
+from ..._state.traffic import IMPASSABLE, Mode
+from ...errors import ErrorCode
 from .. import actions
-from . import deadlocks, driving, gates, giving_way, refuges, reservations, runs
+from . import deadlocks, driving, gates, giving_way, joining, reservations, runs, tolls
 
 _REVIEW_PERIOD = 5.0
-_LONG_WAIT = 8.0
-"""After this many seconds, routes take a waiting robot into account, and it looks for a better one itself."""
-_OUT_OF_ORDER = 1000.0
 
 
 def update(scene: Scene) -> None:
@@ -23,7 +20,8 @@ def update(scene: Scene) -> None:
     if traffic.deadlocks:
         deadlocks.give_up(state)
     if state.tick % state.ticks(_REVIEW_PERIOD) == 0:
-        _review(state)
+        tolls.review(state)
+        traffic.stirred |= traffic.adrift
     orders: runs.Orders = {}
     held = []
     due = (state.table.odometer >= state.table.wake_at).nonzero()[0]
@@ -46,60 +44,34 @@ def update(scene: Scene) -> None:
         gates.close_behind(scene)
 
 
-def _review(state: State) -> None:
-    """Put tolls where robots are held up, and have those at a junction think again."""
-    traffic, network, table = state.traffic, state.traffic.network, state.table
-    tolls = {lane: _OUT_OF_ORDER for lane in network.gates if gates.is_out_of_order(state, lane)}
-    long_ago, pondering = state.tick - state.ticks(_LONG_WAIT), []
-
-    def put(nodes: list[int], toll: float) -> None:
-        for lane in (lane for node in nodes for lane in network.entries[node]):
-            tolls[lane] = max(tolls.get(lane, 0.0), toll)
-
-    for row in np.flatnonzero(table.waiting).tolist():
-        rider = traffic.riders[row]
-        if table.waiting.item(row) != FOR_ROBOT:
-            if rider.lanes[rider.at] in tolls and not network.ride[rider.lanes[rider.at]]:
-                pondering.append(row)
-        elif rider.since <= long_ago:
-            pondering.append(row)
-            put([rider.route[rider.at]], _LONG_WAIT)
-            if (other := traffic.riders[rider.waits_for]).mode == Mode.PARKED:
-                broken, waited = refuges.is_disabled(state, rider.waits_for), state.tick - rider.since
-                put(
-                    other.route[other.at : other.end + 1], _OUT_OF_ORDER if broken else waited * state.settings.timestep
-                )
-    traffic.stirred |= traffic.adrift
-    if tolls or traffic.tolls:
-        traffic.set_tolls(tolls)
-    for row in pondering:
-        _think_again(state, row)
-
-
-def _think_again(state: State, row: int) -> None:
-    traffic, rider = state.traffic, state.traffic.riders[row]
-    traffic.stirred.add(row)
-    rider.asked = False
-    node = rider.route[rider.at]
-    free = rider.goal >= 0 and rider.end >= 0 and not (rider.debts or rider.detour or traffic.planned)
-    if not free or traffic.network.ways_on(node) < 2:
-        return
-    if rider.end > rider.at and reservations.distance_to(state, row, node) > traffic.network.slack[rider.graph]:
-        return
-    lanes = quickest(state, row, node)
-    if lanes and lanes[0] != rider.lanes[rider.at]:
-        reservations.give_back(traffic, row, rider, rider.at)
-        reservations.set_route(state, row, rider, lanes)
-        reservations.wait_for(state, row, rider, -1)
-        state.table.waiting[row] = 0
-
-
 def take_signal(state: State, row: int, bits: int) -> None:
     """For a robot that the traffic rules are driving."""
     rider = state.traffic.riders[row]
     if bits & ARRIVED:
         driving.arrive(state, row, rider)
-    elif bits & GAVE_UP and rider.goal >= 0:
-        actions.give_up(state, state.queues[row][0])
     elif bits & GAVE_UP:
-        reservations.cut_short(state, row)
+        if state.table.blocker[row] != row:
+            tolls.note_obstruction(state, rider)
+            rider.setbacks = giving_way.MOST_SETBACKS
+        if rider.goal >= 0:
+            actions.give_up(state, state.queues[row][0])
+        else:
+            reservations.cut_short(state, row)
+
+
+def forget(state: State, rows: Ints) -> None:
+    """Take riders that are about to be removed off their graphs, and end the trips that need a lift that is."""
+    traffic, network = state.traffic, state.traffic.network
+    joining.leave(state, rows)
+    for lift in sorted(state.site.lifts.keys() & rows.tolist()) if network.gates else ():
+        name = state.names[lift]
+        lanes = {lane for lane in network.gates if network.nodes[network.head[lane]].lift == name}
+        traffic.set_tolls({**traffic.tolls, **dict.fromkeys(sorted(lanes), IMPASSABLE)})
+        for row, rider in traffic.riders.items():
+            if not lanes.isdisjoint(rider.lanes[rider.at :]):
+                riding = network.ride[rider.lanes[rider.at]]
+                if rider.goal >= 0:
+                    actions.fail(state, state.queues[row][0], ErrorCode.REMOVED, f"{name!r} was removed.")
+                reservations.cut_short(state, row)
+                if riding:
+                    joining.cast_off(state, np.array([row]))

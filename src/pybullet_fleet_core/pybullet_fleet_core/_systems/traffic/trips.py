@@ -89,7 +89,25 @@ def set_out(state: State, row: int, rider: Rider) -> bool:
         joining.cast_off(state, np.array([row]))
     state.traffic.adrift.discard(row)
     rider.mode = Mode.GOING
+    if rider.end > 0 and _had_better_turn_back(state, row, rider):
+        _turn_back(state, rider)
     return not rider.lanes or plan(state, row, rider)
+
+
+def _had_better_turn_back(state: State, row: int, rider: Rider) -> bool:
+    """For a robot that has stopped between two nodes."""
+    network, lane = state.traffic.network, rider.lanes[0]
+    back = network.lane_between.get((rider.route[1], rider.route[0]))
+    if back is None or network.ride[lane] or network.lanes[back].door != network.lanes[lane].door:
+        return False
+    return lane in state.traffic.obstructed or (quickest(state, row, rider.route[1]) or [])[:1] == [back]
+
+
+def _turn_back(state: State, rider: Rider) -> None:
+    traffic, back = state.traffic, state.traffic.network.lane_between[rider.route[1], rider.route[0]]
+    traffic.load[rider.lanes[0]] -= 1
+    traffic.load[back] += 1
+    rider.route, rider.lanes = rider.route[::-1], [back]
 
 
 def plan(state: State, row: int, rider: Rider) -> bool:
