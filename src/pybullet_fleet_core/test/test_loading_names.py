@@ -166,3 +166,23 @@ def test_the_example_pack_installs_and_its_names_work(tmp_path, monkeypatch, cap
     rows = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert ["tugger", "model", "yes", "Apache-2.0", "example-fleet-pack"] in rows
     assert "example_fleet_pack" not in sys.modules
+
+
+@pytest.mark.parametrize("file", ["pallet.urdf", "pallet/model.urdf"])
+def test_your_model_wins_over_our_goods_and_equipment_of_that_name(tmp_path, capsys, file):
+    mine = write(tmp_path / file, urdf(("0 0 0", "<sphere radius='1'/>"), name="pallet"))
+    sim = Simulation()
+    assert (resolve_urdf("pallet", [tmp_path]), len(sim.add_objects("pallet", [at(0, 0)])[0].shapes)) == (mine, 5)
+    assert len(sim.spawn("pallet", [at(5, 0)], resource_paths=[tmp_path])[0].shapes) == 1
+    main(["list", "--json", "--resource-path", str(tmp_path)])
+    assert [each["source"] for each in json.loads(capsys.readouterr().out) if each["name"] == "pallet"] == [
+        "search path"
+    ]
+
+
+def test_a_model_in_the_simulation_or_its_own_resource_path_wins_over_them_too(tmp_path):
+    mine = write(tmp_path / "arm" / "model.urdf", urdf(("0 0 0", "<sphere radius='1'/>"), name="arm"))
+    assert resolve_urdf("model://arm", [mine.parent]) == mine != resolve_urdf("model://arm")
+    sim = Simulation()
+    sim.spawn(mine.read_text(), [at(0, 0)])
+    assert sim.spawn("arm", [at(5, 0)])[0].joint_positions == {}

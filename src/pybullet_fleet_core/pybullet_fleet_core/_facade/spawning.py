@@ -13,8 +13,10 @@ from typing import Any
 import numpy as np
 
 from .._models import load_mesh, load_model, load_world
+from .._models.builtin import builtin_names
 from .._models.description import Drive, Link, Model, Placement, Shape
 from .._models.equipment import Charger
+from .._models.loading import is_last_resort
 from .._state.state import State
 from .._state.table import COLLISION_MODES, DIFFERENTIAL, DISABLED, OMNI, SOLID, STATIC, Ints
 from .._systems.site import installing
@@ -31,16 +33,20 @@ def find_model(state: State, source: checks.PathLike, resource_paths: list[check
     """The model that `source` names or holds. The name of a model that is in the simulation also works."""
     if not isinstance(source, str | os.PathLike):
         raise InvalidValueError(f"model must be a name, a path, or URDF or SDF text, got {checks.brief(source)}.")
+    present = [model for model in state.models.values() if model.name == source]
     try:
-        return load_model(source, resource_paths, trusted=trusted)
+        found = load_model(source, resource_paths, trusted=trusted)
+        if not present or not is_last_resort(found):
+            return found
     except UnknownNameError:
-        present = [model for model in state.models.values() if model.name == source]
         if not present:
             raise
-        if len(present) > 1:
-            message = f"{len(present)} models in the simulation are called {source!r}. Give its file or text instead."
-            raise DuplicateNameError(message) from None
+    if len(present) == 1:
         return present[0]
+    if source in builtin_names("model"):
+        return found
+    message = f"{len(present)} models in the simulation are called {source!r}. Give its file or text instead."
+    raise DuplicateNameError(message)
 
 
 def drive_of(model: Model, kind: str | None, auto_reverse: bool | None, limits: dict[str, float | None]) -> Drive:

@@ -11,6 +11,8 @@ MODELS = DATA / "models"
 WORLDS = DATA / "worlds"
 STOCK = DATA / "stock"
 """Our own `ground_plane` and `sun`. Most worlds include these two, since every Gazebo has them."""
+RESERVED = ("cube", "diff_robot", "omni_robot", "warehouse")
+"""These always mean ours. Any other name of ours is a last resort, so that adding one never replaces a user's model."""
 
 
 @cache

@@ -2,8 +2,10 @@
 
 import importlib.util
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -85,6 +87,12 @@ def _package_folder(module: str) -> Path | None:
 
 def installed_packs() -> list[Pack]:
     """The packs that Python packages register, each by an entry point that names the package holding its files."""
+    # Installing a package changes its folder's time.
+    return _packs_in(tuple((at, Path(at).stat().st_mtime_ns) for at in sys.path if os.path.exists(at)))  # noqa: PTH110
+
+
+@lru_cache(maxsize=1)
+def _packs_in(_folders: tuple[tuple[str, int], ...]) -> list[Pack]:
     # Importing this takes as long as loading a small world, and most loads never get here.
     from importlib import metadata
 
@@ -136,7 +144,7 @@ def ros_share(package: str, prefixes: Iterable[Path]) -> Path | None:
 
 
 def entries(folders: Sequence[Path], prefixes: Sequence[Path], packs: Sequence[Pack]) -> Iterator[Entry]:
-    """All known names, in the order in which they win. `folders` are the search paths, `prefixes` those of ament."""
+    """All known names, ours first. `folders` are the search paths, `prefixes` those of ament."""
     for pack in (Pack("built in", "Apache-2.0", DATA), *packs):
         yield from pack.entries()
 

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from ..errors import FleetWarning, ModelError, UnknownNameError
-from .builtin import DATA, MODELS, builtin_names, builtin_world_path
+from .builtin import DATA, MODELS, RESERVED, builtin_names, builtin_world_path
 from .catalog import Kind, is_model
 from .description import Model, Placement, World
 from .documents import model_file, open_file, open_text
@@ -49,9 +49,10 @@ def load_model(source: Source, resource_paths: Iterable[Source] = (), *, trusted
     Unless `trusted`, `source` may not be a path, xacro is refused, and no file is read outside the resource paths,
     the built-in data and what is installed. Raises `ModelError` or `UnknownNameError`.
     """
-    if isinstance(source, str) and source in builtin_names("model"):
-        return _builtin_model(source)
     reading = Reading(Finder(resource_paths, trusted=trusted))
+    is_ours = isinstance(source, str) and source in builtin_names("model")
+    if is_ours and _named(str(source), reading.finder, "model") == MODELS / source:
+        return builtin_model(str(source))
     if isinstance(source, str) and source.lstrip("\ufeff \t\r\n").startswith("<"):
         root = open_text(source, reading)
     else:
@@ -85,8 +86,14 @@ def _resolve(name: Source, resource_paths: Iterable[Source], kind: Kind) -> Path
 
 
 @cache
-def _builtin_model(name: str) -> Model:
+def builtin_model(name: str) -> Model:
+    """Our model of that name, whatever else has it."""
     return load_model(MODELS / name)
+
+
+def is_last_resort(model: Model) -> bool:
+    """Whether it is one of ours whose name gives way to any other model's."""
+    return model.name in builtin_names("model") and model.name not in RESERVED and model is builtin_model(model.name)
 
 
 def _as_text(source: Source) -> str:
@@ -115,16 +122,16 @@ def _locate(source: Source, finder: Finder, kind: Kind) -> Path:
 
 def _named(name: str, finder: Finder, kind: Kind) -> Path:
     """What a bare name stands for. A world's name may be a model's, and the other way round."""
-    # Ours are answered without looking at what else is installed.
-    if name in builtin_names("world"):
-        return builtin_world_path(name)
-    if name in builtin_names("model"):
-        return MODELS / name
-    if found := finder.find(f"model://{name}", None, model=True):
+    if name in RESERVED:
+        return builtin_world_path(name) if name in builtin_names("world") else MODELS / name
+    if (found := finder.find(f"model://{name}", None, model=True)) and found != MODELS / name:
         return found
+    # Goods are spawned often, and making the catalog takes far longer than that.
+    if name in builtin_names("model") and not finder.has_file_called(name):
+        return MODELS / name
     catalog = finder.catalog()
     entry = next((entry for entry in catalog if entry.name == name), None)
-    if entry and entry.path:
+    if entry and entry.path and entry.root != DATA:
         if entry.root:
             finder.grant(entry.root)
         if not finder.allows(entry.path):
@@ -132,6 +139,8 @@ def _named(name: str, finder: Finder, kind: Kind) -> Path:
         return entry.path
     if finder.trusted and is_model(Path(name)):
         return absolute(name)
+    if entry and entry.path:
+        return entry.path
     if entry:
         message = f"The {entry.kind} {name!r} is not installed. {entry.hint}"
     else:

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ..errors import ModelError
-from .builtin import DATA, MODELS, STOCK
+from .builtin import DATA, MODELS, RESERVED, STOCK
 from .catalog import Entry, Pack, children, entries, find_world, installed_packs, is_model, ros_share, world_names
 from .limits import MAX_XML_BYTES
 from .markup import Element
@@ -82,7 +82,7 @@ class Finder:
 
     def catalog(self) -> list[Entry]:
         """Every name that can be loaded or that is worth an install hint, once, with what it leads to."""
-        folders = self.folders()
+        folders = [folder for folder in self.folders() if folder != MODELS]
         known = list(entries(folders, self._prefixes, self._packs))
         on_paths = [
             Entry(name, "model", "search path", "unknown", at / name)
@@ -99,13 +99,20 @@ class Finder:
             for name in children(at)
             if name.endswith(".urdf")
         ]
-        # Our own names always mean ours. After them, what the user's paths hold wins over what is installed.
-        ours = [entry for entry in known if entry.root == DATA]
+        # What the user's paths hold wins over what is installed.
+        ours = [entry for entry in known if entry.root == DATA and entry.name in RESERVED]
+        installed = sorted(known, key=lambda entry: entry.root == DATA)
         described: dict[Path | None, Entry] = {entry.path: entry for entry in known if entry.path}
-        ranked = [*ours, *(described.get(entry.path, entry) for entry in on_paths), *known]
+        ranked = [*ours, *(described.get(entry.path, entry) for entry in on_paths), *installed]
         winners = {entry.name: entry for entry in reversed(ranked)}
         listed = dict.fromkeys(entry.name for entry in (*known, *on_paths))
         return [winners[name] for name in listed]
+
+    def has_file_called(self, name: str) -> bool:
+        """Whether a search path holds a URDF or a world of that name, or the working folder holds such a model."""
+        folders = [folder for folder in self.folders() if folder != MODELS and is_dir(folder)]
+        has_urdf = any(is_file(folder / f"{name}.urdf") for folder in folders)
+        return has_urdf or find_world(name, folders) is not None or (self.trusted and is_model(Path(name)))
 
     def grant(self, folder: Path) -> None:
         """Let even a request read an installed folder."""
@@ -166,7 +173,7 @@ class Finder:
         name, _, inside = relative.partition("/")
         if name in ("", ".", ".."):
             return
-        yield from (folder / relative for folder in self.folders(referrer))
+        yield from (folder / relative for folder in self.folders(referrer) if folder != MODELS or name in RESERVED)
         # A resource path may be the model or the package itself, and a file may lie deep inside its own package.
         own = [*self._given, *(referrer.parents if referrer else ())]
         yield from (folder / inside for folder in own if folder.name == name or _package_name(folder) == name)
@@ -179,6 +186,7 @@ class Finder:
         for root in (*([assets] if assets else []), *(pack.root for pack in self._packs)):
             self.grant(root)
             yield root / "models" / relative
+        yield MODELS / relative
 
     def _fuel(self, address: str, referrer: Path | None) -> Iterator[Path]:
         match = _FUEL.fullmatch(address)

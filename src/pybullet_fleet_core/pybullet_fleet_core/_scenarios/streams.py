@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from .._facade import spawning
 from .._facade.simulation import Simulation
+from .._models.builtin import MODELS
 from .._models.description import Model
 from .._models.yaml_files import Keys
 from .._state.actions import HUGE
@@ -40,7 +41,8 @@ def plan_streams(
                 raise source.error((*keys, "kind"), message)
         item = RACK if racks else spec.get("item", TOTE)
         with source.blame(*keys, "item"):
-            model = spawning.find_model(sim._engine.state, source.model(item), [*source.folders], True)
+            name = MODELS / RACK if racks else source.model(item)
+            model = spawning.find_model(sim._engine.state, name, [*source.folders], True)
         able = _able_fleets(source, sim, keys, groups, model)
         origins, destinations = _ends(source, world, keys, able)
         lacking = [next((each for each in (*origins, *destinations) if each not in group.places), "") for group in able]

@@ -12,6 +12,7 @@ from .._facade.handles import SimObject
 from .._facade.lane_graph import LaneGraph
 from .._facade.simulation import Simulation
 from .._models import resolve_environment
+from .._models.builtin import MODELS
 from .._models.description import Vector
 from .._models.equipment import Charger
 from .._models.yaml_files import Keys
@@ -150,7 +151,7 @@ def _add_racks(source: Source, sim: Simulation, world: World, generated: list[st
     world.racks = {place: f"{RACK}_{place.removeprefix('cell_') if generated else place}" for place in places}
     if places:
         with source.blame(*keys):
-            sim.add_objects(RACK, np.array([world.places[place] for place in places]), names=world.racks.values())
+            sim.add_objects(MODELS / RACK, np.array([world.places[at] for at in places]), names=world.racks.values())
         world.objects.update(dict.fromkeys(world.racks.values(), keys))
 
 
