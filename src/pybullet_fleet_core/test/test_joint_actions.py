@@ -21,6 +21,7 @@ from pybullet_fleet_core import (
 )
 from pybullet_fleet_core.errors import InvalidValueError, UnknownNameError, UnsupportedError
 from pybullet_fleet_core.geometry import quat_to_rotvec
+from pybullet_fleet_core.traffic import LaneGraph
 
 
 def scene(model=ARM, backend="native", **options):
@@ -221,7 +222,20 @@ def test_a_reach_is_for_a_place_in_the_world_even_if_the_robot_is_moved():
 
 
 def test_the_fixed_arm_does_not_drive():
-    _, arm = scene("arm")
-    for command in (lambda: arm.add_action(MoveAction([at(1)])), lambda: arm.set_velocity(angular=1)):
+    sim, arm = scene("arm")
+    for command in (
+        lambda: arm.add_action(MoveAction([at(1)])),
+        lambda: arm.set_velocity(angular=1),
+        lambda: sim.traffic.add_graph(LaneGraph.grid(2, 2, 1.0), [arm]),
+        lambda: sim.fork()[arm.name].set_velocity(angular=1),
+    ):
         with pytest.raises(UnsupportedError, match="bolted down"):
             command()
+    assert sim.traffic.graphs == []
+
+
+def test_an_arm_that_its_file_only_fixes_to_the_world_drives():
+    sim = Simulation()
+    (arm,) = sim.spawn(resolve_urdf("arm").read_text().replace("fleetsim_anchor", "world_joint"), [at(0)])
+    do(sim, arm, MoveAction([at(1)]))
+    assert arm.pose.position == pytest.approx((1, 0, 0))

@@ -29,7 +29,7 @@ from ..geometry import Floats, quat_conjugate, quat_multiply, quat_rotate_vector
 from . import checks
 from .engine import Engine
 
-_ANCHORED = "is an arm that is bolted down, so it does not drive"
+_ANCHORED = "is bolted down, so it does not drive"
 
 
 def _refuse(state: State, rows: Ints, refused: Flags, why: str) -> None:
@@ -39,6 +39,11 @@ def _refuse(state: State, rows: Ints, refused: Flags, why: str) -> None:
 
 def require_robots(state: State, rows: Ints) -> None:
     _refuse(state, rows, ~state.is_robot(rows), "is not a robot, so it takes no motion commands")
+
+
+def require_mobile(state: State, rows: Ints) -> None:
+    anchored = [key for key, model in state.models.items() if model.is_anchored]
+    _refuse(state, rows, np.isin(state.table.model[rows], anchored), _ANCHORED)
 
 
 def require_uncontrolled(state: State, rows: Ints) -> None:
@@ -102,8 +107,8 @@ def drive_at(state: State, rows: Ints, twists: object, timeout: float | None) ->
     values = checks.array("velocities", twists, (len(rows), 4))
     ticks = state.ticks(checks.timeout("timeout", timeout))
     _refuse(state, rows, table.collision_mode[rows] == STATIC, "is static, so it does not move")
-    if anchored := [key for key, model in state.models.items() if model.is_anchored]:
-        _refuse(state, rows, np.isin(table.model[rows], anchored) & values.any(axis=1), _ANCHORED)
+    if any(model.is_anchored for model in state.models.values()):
+        require_mobile(state, rows[values.any(axis=1)])
     _refuse(state, rows, (table.drive[rows] == DIFFERENTIAL) & (values[:, 1] != 0), "cannot move sideways")
     _refuse(state, rows, table.grounded[rows] & (values[:, 2] != 0), "is a ground robot and cannot move up or down")
     for row in sorted(state.queues.keys() & rows.tolist()) if state.queues else ():

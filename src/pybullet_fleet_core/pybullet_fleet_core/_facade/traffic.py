@@ -75,6 +75,7 @@ class Traffic:
             raise InvalidValueError(f"graph must be a LaneGraph, got {checks.brief(graph)}. See LaneGraph.from_file.")
         rows = Group(self._engine, robots)._rows
         commands.require_robots(state, rows)
+        commands.require_mobile(state, rows)
         for row in rows.tolist():
             busy = row in state.queues or state.table.control[row] or state.table.velocity[row].any()
             if busy or (state.table.role[row] == SLOTCAR and state.site.orders[row].unfinished):

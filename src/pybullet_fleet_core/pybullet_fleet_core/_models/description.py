@@ -133,9 +133,8 @@ class Model:
 
     @cached_property
     def is_anchored(self) -> bool:
-        """Whether it is an arm that cannot drive: it has a link called ``tool``, and is fixed to the world."""
-        welded = any(joint.parent < 0 and joint.kind == "fixed" for joint in self.joints)
-        return welded and self.drive is None and any(link.name == "tool" for link in self.links)
+        """Whether it says that it cannot drive. Many files fix a robot to the world without meaning that."""
+        return any(joint.name == "fleetsim_anchor" for joint in self.joints)
 
     @cached_property
     def mass(self) -> float:

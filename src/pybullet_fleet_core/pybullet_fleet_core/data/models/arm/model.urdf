@@ -6,7 +6,7 @@
   <material name="joint"><color rgba="0.2 0.2 0.22 1"/></material>
 
   <link name="world"/>
-  <joint name="bolts" type="fixed">
+  <joint name="fleetsim_anchor" type="fixed">
     <parent link="world"/>
     <child link="base_link"/>
     <origin xyz="0 0 0"/>
