@@ -378,3 +378,14 @@ def test_items_of_any_size_never_touch_on_belts_of_any_speed_that_stop_and_start
     while len(out) < len(items) and sim.time < 600:
         left = feed(sim, belts[-1], left, 10, take)
     assert (out, sim.collision_count) == (items, 0)
+
+
+def test_a_pick_of_an_item_that_is_jammed_on_its_conveyor_fails_and_names_the_obstacle(backend):
+    sim = Simulation(backend=backend, timestep=0.25, blocked_timeout=2)
+    belt, (first, second) = sim.site.add_conveyor("belt", (0, 0, 0.5), (3, 0, 0.5)), totes(sim, 2)
+    sim.add_object("box", at(1.6, 0, 0.7), size=0.2, name="beam")
+    assert feed(sim, belt, [first, second], 8) == []
+    (cart,) = sim.spawn("omni_robot", [at(1, 0.7)])
+    for item, obstacle in ((first, "beam"), (second, first.name)):
+        assert failure(sim, cart, pick := PickAction(item)) == "BLOCKED"
+        assert repr(obstacle) in pick.error_msg

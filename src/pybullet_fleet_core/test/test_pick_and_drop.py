@@ -356,3 +356,14 @@ def test_a_snapshot_at_any_tick_of_a_pick_carry_and_drop_continues_exactly(kind,
     assert_continues_from_every_tick(sim, finish(rehearsal, *rehearsal["robot"].actions))
     assert {action.status for action in actions} == {ActionStatus.SUCCEEDED}
     assert is_at(item, *goal)
+
+
+def test_a_lifter_sets_down_only_at_the_height_and_heading_that_were_asked_for():
+    sim, robot, rack = scene("lifter")
+    home = rack.pose
+    do(sim, robot, PickAction(rack))
+    for goal in ((0, 0, 0.8), at(0, yaw=home.yaw + 1.5)):
+        assert failure(sim, robot, DropAction(at=goal)) == "OUT_OF_REACH"
+    assert robot.cargo == [rack]
+    do(sim, robot, DropAction(at=home))
+    assert is_at(rack, *home.position)

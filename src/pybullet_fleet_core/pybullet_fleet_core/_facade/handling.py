@@ -86,7 +86,7 @@ class DropAction(Action, record=Drop):
         item: An object or its name. By default what is in the hand or on the plate, or else on top of the deck.
         at: A pose or a position for the item's origin; or a conveyor or its name, whose entry is awaited. By default an
             arm lets go where it is, and a deck is unloaded onto the floor ahead. A lifter always sets down where it
-            stands, and only checks that this is at the given position.
+            stands, and only checks that the item then has the given position or pose.
         reach: As for `PickAction`.
     """
 

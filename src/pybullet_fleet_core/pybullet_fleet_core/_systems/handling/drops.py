@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from ..._backends.scene import Scene
 from ..._models.description import Vector
 from ..._state.handling import LEAVING, UNPLANNED, Drop
@@ -18,6 +20,8 @@ from .picks import CLEARANCE
 _POINTING_DOWN = Pose(orientation=(1.0, 0.0, 0.0, 0.0))
 _ELBOW_ROOM = 0.1
 """What a robot leaves between its turning circle and an item that it puts on the floor."""
+_ASKEW = 0.1
+"""By how many radians a lifter's load may be turned from the pose at which it is to be set down."""
 
 
 def _choose(state: State, robot: int) -> int:
@@ -42,6 +46,20 @@ def _release(state: State, action: Drop, arm: Arm) -> tuple[Pose, Pose, Bulk]:
     grasp = hand.inverse() * pose_of(state, action.item)
     facing = _POINTING_DOWN if arm.aims else Pose(orientation=hand.orientation)
     return grasp, facing, bulk_at(state.model_of(action.item), list((facing * grasp).orientation))
+
+
+def _require_over(state: State, action: Drop, target: list[float], lifter: Lifter) -> None:
+    """Fail unless lowering the plate leaves the item at `target`."""
+    pose, name = pose_of(state, action.item), state.names[action.row]
+    x, y, z = pose.position
+    z -= (positions_of(state, action.row)[lifter.column] - lifter.lowered) * lifter.rise
+    away = math.dist((x, y), target[:2])
+    if away > (action.reach or holding.LIFTER_REACH) or abs(z - target[2]) > holding.LIFTER_REACH:
+        where = f"{reaching.shown((x, y, z))} and not {reaching.shown(target)}"
+        raise Failure(ErrorCode.OUT_OF_REACH, f"{name!r} sets down where it stands, which is {where}.")
+    if target[3:] and abs(np.dot(pose.orientation, target[3:])) < math.cos(_ASKEW / 2):
+        message = f"{name!r} holds {state.names[action.item]!r} in another orientation. Turn it, or give a position."
+        raise Failure(ErrorCode.OUT_OF_REACH, message)
 
 
 @actions.runs(Drop)
@@ -75,11 +93,7 @@ class _Dropping(Handler[Drop]):
             message = f"{name!r} sets {state.names[action.item]!r} down where it stands, so not on a conveyor."
             raise Failure(ErrorCode.UNSUPPORTED, message)
         if action.target:
-            x, y, z = state.table.position[action.item].tolist()
-            away = math.dist((x, y), action.target[:2])
-            if away > (action.reach or holding.LIFTER_REACH) or abs(z - action.target[2]) > holding.DECK_REACH:
-                message = f"{name!r} sets down where it stands, which is not at {reaching.shown(action.target)}."
-                raise Failure(ErrorCode.OUT_OF_REACH, message)
+            _require_over(state, action, action.target, lifter)
         if positions_of(state, row)[lifter.column] != lifter.lowered:
             begin_leg(scene, action, lifter.joints(state, row, lifter.lowered), 0)
             return

@@ -38,6 +38,15 @@ def _require_room(state: State, robot: int, gripper: Gripper, item: int) -> None
             raise Failure(ErrorCode.UNSUPPORTED, message)
 
 
+def _require_flow(state: State, item: int) -> None:
+    """Fail if something has long kept an item from its place on its conveyor, so that it never comes to rest."""
+    ticks, blocker = state.table.blocked_ticks.item(item), state.table.blocker.item(item)
+    if blocker >= 0 and ticks >= state.ticks(state.settings.blocked_timeout):
+        seconds = ticks * state.settings.timestep
+        message = f"{state.names[item]!r} was blocked on its conveyor by {state.names[blocker]!r} for {seconds:g} s."
+        raise Failure(ErrorCode.BLOCKED, message)
+
+
 def _has_turn(state: State, action: Pick) -> bool:
     line = state.handling.lines.setdefault(action.source, [])
     if action.row not in line:
@@ -90,6 +99,7 @@ class _Picking(Handler[Pick]):
         if holder < 0:
             _require_room(state, row, gripper, item)
         if state.table.control.item(item) != IDLE:
+            _require_flow(state, item)
             actions.set_alarm(state, action, belts.ticks_to_rest(state, item))
             return -1
         # Two arms that came down on one item would only block each other.
