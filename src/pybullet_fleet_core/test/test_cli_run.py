@@ -181,3 +181,33 @@ def test_the_listed_scenarios_fit_the_printed_schema(fleetsim):
 
 def test_the_example_of_the_results_page_runs():
     assert run_examples("results.md")["results"].tasks_done > 0
+
+
+@pytest.mark.parametrize(
+    ("redirection", "status", "said"),
+    [(">/dev/full", 1, "Cannot write to standard output: No space left"), (">&-", 0, ""), ("2>&-", 0, "")],
+)
+def test_a_full_or_closed_stream_costs_no_file_and_gives_no_traceback(fleetsim, tmp_path, redirection, status, said):
+    command = [*PROGRAM, "run", "small.yaml", "--duration", "1", "--csv", "r.csv"]
+    ended = subprocess.run(
+        ["sh", "-c", f'"$@" {redirection}', "sh", *command], capture_output=True, text=True, check=False
+    )
+    assert (ended.returncode, (tmp_path / "r.csv").is_file()) == (status, True)
+    assert said in ended.stderr
+    assert ended.stderr.count("\n") == bool(said)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        (["small"], 1, "small.yaml"),
+        (["pipe.yaml"], 1, "it is a pipe or a device"),
+        (["small.yaml", "--csv", "-"], 1, "'-' is none"),
+        (["small.yaml", "--resource-path", "modles"], 0, "warning: --resource-path: there is no folder modles."),
+    ],
+)
+def test_a_slip_on_the_command_line_is_named(fleetsim, arguments, status, said):
+    os.mkfifo("pipe.yaml")
+    found, _, err = fleetsim("run", *arguments, "--duration", 1)
+    assert found == status
+    assert said in err

@@ -164,6 +164,11 @@ def test_the_plots_are_to_scale():
     assert tall == pytest.approx(2 * short)
 
 
+def test_the_alarm_gives_a_real_cause_of_failure_however_many_others_there_are():
+    failed = replace(RESULTS, orders=Orders(9, failed=9), failures=(("Other causes.", 8), ("It was gone.", 1)))
+    assert "9 ORDERS FAILED. 1 of them: It was gone." in failed.to_html()
+
+
 def test_the_report_opens_with_what_went_wrong():
     def alarms(results):
         return [each.text for each in page(results).iter("p") if each.get("class") == "alarm"]

@@ -5,7 +5,7 @@ import json
 import pytest
 from scenario_files import COURIERS, LIFTERS, STORE, YARD, start, write
 
-from pybullet_fleet_core import Simulation
+from pybullet_fleet_core import FleetWarning, Simulation
 from pybullet_fleet_core.scenario import Run, Scenario
 
 CORRIDOR = {
@@ -69,3 +69,19 @@ def test_a_stopped_conveyor_is_named(tmp_path):
         tmp_path, STORE, 300, orders=orders, faults=[{"kind": "conveyor_stop", "target": "conveyor_0", "at": 0}]
     )
     assert [cause for _, cause in causes(results)] == ["waits for room on conveyor_0, which is stopped"]
+
+
+def test_a_deadlock_names_the_robot_that_is_waited_for_too(tmp_path):
+    changes = {"world": {"grid": {"columns": 4, "rows": 1}}, "fleets": [COURIERS | {"start": ["0_0", "3_0"]}]}
+    results = run(tmp_path, YARD, 40, orders=[{"kind": "delivery", "at": 0, "from": "0_0", "to": "3_0"}], **changes)
+    assert [each.names for each in results.first_deadlocks] == [("courier_0", "courier_1")]
+
+
+def test_a_robot_of_the_world_in_no_fleet_gives_a_warning_if_it_is_on_the_lanes(tmp_path):
+    robots = "".join(
+        f"<include><uri>model://diff_robot</uri><name>{name}</name><pose>3.5 {y} 0 0 0 0</pose></include>"
+        for name, y in (("stray", 0.2), ("aside", -2))
+    )
+    (tmp_path / "yard.world").write_text(f'<sdf version="1.7"><world name="yard">{robots}</world></sdf>')
+    with pytest.warns(FleetWarning, match=r"scenario.yaml:\d+: .* will not make way: 'stray'\. "):
+        Scenario.load(write(tmp_path, YARD, world=YARD["world"] | {"file": "yard.world"}))

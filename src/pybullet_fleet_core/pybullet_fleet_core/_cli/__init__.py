@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..errors import FleetError, FleetWarning
 from . import inspect, listing, run, schema
@@ -19,7 +20,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in (run, inspect, listing, schema):
         command.add_command(commands.add_parser)
+    for name in ("stdout", "stderr"):
+        # Python leaves a stream that the caller has closed as None.
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115 - it stays open, as the real one would.
     arguments = parser.parse_args(argv)
+    for folder in getattr(arguments, "resource_path", ()):
+        if folder and not os.path.isdir(os.path.expanduser(folder)):  # noqa: PTH111, PTH112 - `Path` can raise.
+            complain("warning", f"--resource-path: there is no folder {folder}.")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", FleetWarning)
@@ -29,8 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         complain("error", error)
         return 1
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain once more when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader, such as `head`, has had enough.
         return 141
     except KeyboardInterrupt:
         return 130

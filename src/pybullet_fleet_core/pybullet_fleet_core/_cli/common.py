@@ -1,11 +1,13 @@
 """Options and output that the commands share."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from typing import TextIO
 
 from .._reports.words import printable
+from ..errors import InvalidValueError
 
 
 def add_resource_paths(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +30,15 @@ def show(text: str, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     # A name may have letters that the terminal lacks.
     encoding = stream.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except OSError as error:
+        # Python would complain once more when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
+        if stream is not sys.stderr:
+            raise InvalidValueError(f"Cannot write to standard output: {error.strerror}.") from None
 
 
 def complain(kind: str, message: object) -> None:

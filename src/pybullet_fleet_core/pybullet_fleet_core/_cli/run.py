@@ -51,7 +51,7 @@ def _run(arguments: argparse.Namespace) -> int:
     from .summary import print_alarms, print_summary
 
     files = _files(arguments)
-    # A user's dispatcher may print.
+    # Whatever a library prints must not spoil the JSON.
     with redirect_stdout(sys.stderr if arguments.json else sys.stdout):
         overrides = {key: getattr(arguments, key) for key in ("robots", "duration", "seed", "collision_response")}
         scenario = Scenario.load(arguments.scenario, **overrides, resource_paths=arguments.resource_path)
@@ -78,6 +78,8 @@ def _files(arguments: argparse.Namespace) -> dict[str, Path]:
     taken = {Path(os.path.realpath(arguments.scenario)): "the scenario"}
     for flag in _FILES:
         if (given := getattr(arguments, flag)) is not None:
+            if given == "-":
+                raise InvalidValueError(f"{flag} takes a file, and '-' is none. --json prints to standard output.")
             files[flag] = file = writable(given)
             if file in taken or _is_printed_to(file):
                 raise InvalidValueError(

@@ -1,5 +1,6 @@
 """A run's results for a person at a terminal."""
 
+import io
 import sys
 from typing import TextIO
 
@@ -45,7 +46,6 @@ def _alarms(results: Results) -> list[Text]:
 
 def _print(lines: list[Text], stream: TextIO) -> None:
     # rich is given `Text` alone, in which it looks for neither markup nor emoji codes.
-    console = Console(file=stream, soft_wrap=True)
-    with console.capture() as captured:
-        console.print(*lines, sep="\n")
-    show(captured.get().rstrip("\n"), stream)
+    text = io.StringIO()
+    Console(file=text, force_terminal=Console(file=stream).is_terminal, soft_wrap=True).print(*lines, sep="\n")
+    show(text.getvalue().rstrip("\n"), stream)

@@ -23,7 +23,9 @@ def read_bytes(path: Path, limit: int) -> bytes:
     """The content of a regular file of at most `limit` bytes."""
     try:
         if not path.is_file():
-            raise ModelError(f"{path}: there is no such file.")
+            special = path.exists() and not path.is_dir()
+            reason = "it is a pipe or a device, not a file" if special else "there is no such file"
+            raise ModelError(f"{path}: {reason}.")
         if path.stat().st_size > limit:
             raise ModelError(f"{path}: the file is larger than the limit of {limit >> 20} MiB.")
         return path.read_bytes()

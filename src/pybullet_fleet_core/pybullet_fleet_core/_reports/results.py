@@ -8,6 +8,9 @@ from .files import saved
 
 __all__ = ["Incident", "Latency", "LevelMap", "Orders", "Results", "RobotResult", "Sample", "Times"]
 
+OTHER_CAUSES = "Other causes."
+"""Stands for all failures beyond those that are told apart."""
+
 
 @dataclass(frozen=True)
 class Orders:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .results import STATES, Incident, Results
+from .results import OTHER_CAUSES, STATES, Incident, Results
 from .words import counted, figure, point, some, span
 
 _CAUSES = 3
@@ -84,7 +84,7 @@ def lull(results: Results) -> float:
 
 def failures(results: Results) -> list[tuple[str, int]]:
     """The commonest cause first."""
-    return sorted(results.failures, key=lambda failure: -failure[1])
+    return sorted(results.failures, key=lambda failure: (failure[0] == OTHER_CAUSES, -failure[1]))
 
 
 def alarms(results: Results) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 from .._facade.simulation import Simulation
 from .._models.description import Model
 from .._models.yaml_files import Keys
+from .bystanders import warn_of_bystanders
 from .crew import Step, Worker
 from .faults import plan_faults
 from .fleets import add_fleets
@@ -36,6 +37,7 @@ def compile_scenario(source: Source, robots: int | None) -> tuple[Plan, bytes]:
     index_of = {name: index for index, name in enumerate(world.places)}
     streams, loads = plan_streams(source, sim, world, groups, index_of)
     _add_graphs(source, sim, world, groups, list(zip(streams, loads, strict=True)))
+    warn_of_bystanders(source, sim, world, groups)
     plan = Plan(
         data.get("name", source.path.stem),
         settings["seed"],

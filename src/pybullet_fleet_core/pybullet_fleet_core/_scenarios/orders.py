@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from .._reports.results import OTHER_CAUSES
 from ..geometry import Floats
 from .plan import Plan, Stream
 
@@ -147,5 +148,5 @@ class Orders:
     def fail(self, cause: str) -> None:
         """Count an order that nothing holds any more as failed."""
         failed = self.books.failed
-        cause = cause if cause in failed or len(failed) < _CAUSES else "Other causes."
+        cause = cause if cause in failed or len(failed) < _CAUSES else OTHER_CAUSES
         failed[cause] = failed.get(cause, 0) + 1

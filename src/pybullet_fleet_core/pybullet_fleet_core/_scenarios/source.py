@@ -33,7 +33,8 @@ def _locate(scenario: checks.PathLike) -> Path:
     if scenario in names:
         return BUILT_IN / f"{scenario}.yaml"
     if isinstance(scenario, str) and not (os.path.lexists(scenario) or set(scenario) & set("./\\")):
-        raise UnknownNameError.among("file or built-in scenario", scenario, names)
+        files = sorted(path.name for suffix in ("yaml", "yml") for path in Path().glob(f"*.{suffix}"))
+        raise UnknownNameError.among("file or built-in scenario", scenario, [*names, *files])
     return Path(scenario)
 
 

@@ -145,7 +145,7 @@ class Statistics:
                 # A wall's origin can be anywhere.
                 x, y, z = state.table.position[max(pair, key=state.table.drive.item)].tolist()
                 names = tuple(sorted(state.names[row] for row in pair))
-                found.setdefault(names, Incident(sim.time, names, (x, y, z)))
+                found.setdefault(names, Incident(round(sim.time, 9), names, (x, y, z)))
         return list(found.values())[:_INCIDENTS]
 
     def deadlocks(self, sim: Simulation) -> list[Incident]:
@@ -153,9 +153,9 @@ class Statistics:
         found = {each.names: each for each in self.tally.deadlocks}
         if sim.traffic.deadlock_count != self.tally.deadlocks_seen and len(found) < _INCIDENTS:
             for deadlock in sim.traffic.deadlocks:
-                names = tuple(sorted({wait.robot for wait in deadlock.waits}))
+                names = tuple(sorted({name for wait in deadlock.waits for name in (wait.robot, wait.waits_for)}))
                 x, y, z = map(float, deadlock.waits[0].position)
-                found.setdefault(names, Incident(sim.time, names, (x, y, z), str(deadlock)))
+                found.setdefault(names, Incident(round(sim.time, 9), names, (x, y, z), str(deadlock)))
         return list(found.values())[:_INCIDENTS]
 
 
