@@ -39,6 +39,24 @@ def test_a_queue_is_traced_to_the_stalled_robot_at_its_head_also_after_a_snapsho
     assert "Since 0 s, courier_2 is stalled. It holds up courier_0, courier_1." in results.to_html()
 
 
+def test_a_robot_that_stalls_in_a_queue_is_stalled_only_from_then(tmp_path):
+    faults = [*CORRIDOR["faults"], {"kind": "robot_stall", "target": "courier_0", "at": 80}]
+    since = {each.names[0]: each.time_s for each in run(tmp_path, CORRIDOR, 100, faults=faults).standstills}
+    assert since == {"courier_2": 0, "courier_0": pytest.approx(80, abs=1)}
+
+
+def test_a_tree_that_failed_is_named_and_one_that_succeeded_is_not(tmp_path):
+    crate = {"name": "crate", "model": "tote", "position": [20, 0, 0]}
+    fleets = [
+        COURIERS | {"name": "fine", "start": ["0_0"], "tree": [{"wait": 5}]},
+        COURIERS | {"start": ["0_3"], "tree": [{"wait": 5}, {"pick": "crate"}]},
+    ]
+    (found,) = run(tmp_path, YARD, 20, fleets=fleets, orders=[], equipment={"objects": [crate]}).standstills
+    assert (found.names, found.time_s) == (("courier_0",), pytest.approx(5, abs=1.5))
+    assert found.description.startswith("has a tree that failed: ")
+    assert "crate" in found.description
+
+
 def test_a_fault_that_is_over_leaves_its_time_and_no_standstill(tmp_path):
     results = run(tmp_path, YARD, 100, faults=[{"kind": "robot_stall", "target": "courier_1", "at": 5, "duration": 40}])
     assert (results.time_s.down, results.standstills) == (pytest.approx(40, abs=1), ())

@@ -17,8 +17,15 @@ _HEAT = ("#fee3a2", "#fdb863", "#f57c35", "#d7301f", "#7f0000")
 _HEAT_SIZES = (0.5, 0.62, 0.75, 0.88, 1.0)
 _HEAT_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0)
 """Of the longest wait, up to which each colour reaches. A few queues dwarf the rest, so the steps are ratios."""
-_KIND_COLORS = {"station": "#0b5cad", "charger": "#00875f", "rack": "#c3cad4", "place": "#64748b"}
-_OTHER_COLORS = ("#8e4fb0", "#0e9bb5", "#c2559b", "#334155")
+_KIND_COLORS = {
+    "station": "#0b5cad",
+    "charger": "#00875f",
+    "rack": "#c3cad4",
+    "place": "#64748b",
+    "lift": "#8e4fb0",
+    "door": "#0e9bb5",
+}
+_OTHER_COLORS = ("#c2559b", "#334155")
 _UNLABELLED = ("rack", "charger")
 _MOST_LABELS, _LONGEST_LABEL, _RANKED = 30, 22, 5
 

@@ -127,7 +127,7 @@ def _incidents(title: str, count: int, firsts: Sequence[Incident]) -> str:
 
 def _standstills(results: Results) -> str:
     rows = [(f"{each.time_s:,.0f} s", point(*each.position), summary.why(each)) for each in results.standstills]
-    note = "Robots that were down at the end, or had waited for two minutes."
+    note = "Robots that at the end were down, had waited for two minutes, or had a tree that failed."
     return _card("Standstills", note, table(("Since", "x, y, z in m", "Cause"), rows, words=3)) if rows else ""
 
 

@@ -133,7 +133,7 @@ class Results:
     first_collisions: tuple[Incident, ...] = field(default=(), repr=False)
     first_deadlocks: tuple[Incident, ...] = field(default=(), repr=False)
     standstills: tuple[Incident, ...] = field(default=(), repr=False)
-    """The robots that are down now or have waited for two minutes, with an entry for each head of a queue."""
+    """The robots that are down, have waited for two minutes or whose tree has failed: an entry for each queue."""
     per_robot: tuple[RobotResult, ...] = field(default=(), repr=False)
     series: tuple[Sample, ...] = field(default=(), repr=False)
     """At most a few hundred samples, in order of time, however long the run."""

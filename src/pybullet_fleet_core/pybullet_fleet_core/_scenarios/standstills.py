@@ -1,6 +1,7 @@
 """Why robots stand still: each queue of them, traced to the robot at its head."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
@@ -9,33 +10,55 @@ from .._reports.results import Incident
 from .._systems.traffic.gates import cause_of_wait, is_out_of_order
 from .crew import Step, Worker
 from .service import ScenarioService
+from .statistics import DOWN, IDLE, WAITING
 
 _LONG_WAIT = 120.0
 """Seconds. Shorter waits are part of any queue at a station or a lift."""
 
 
 def standstills(sim: Simulation, service: ScenarioService) -> tuple[Incident, ...]:
-    """The robots that are down or have waited long, by cause. That which holds up the most comes first."""
+    """The robots that are down, have waited long or whose tree has failed. The longest queue comes first."""
     crew, statistics = service.crew, service.statistics
     present, down = crew.present(), crew.down()
-    waited = statistics.held * statistics.period(sim.time)
-    standing = present & (down | (statistics.held > 0))
-    causes = {index: _cause(sim, service, crew.workers[index]) for index in np.flatnonzero(standing).tolist()}
+    waiting = present & (statistics.latest == WAITING)
+    waited = statistics.lasted * statistics.period(sim.time)
+    waited[down & (statistics.latest != DOWN)] = 0.0
+    causes = _failed_trees(sim, service)
+    certain = present & down
+    certain[list(causes)] = True
+    for index in np.flatnonzero(waiting | present & down).tolist():
+        causes[index] = _cause(sim, service, crew.workers[index])
     ahead = {
         index: other.index
         for index, (_, name) in causes.items()
         if (other := crew.by_name.get(name)) is not None and other.index in causes
     }
     queues = defaultdict(list)
-    for index in np.flatnonzero(standing & (down | (waited >= _LONG_WAIT))).tolist():
+    for index in np.flatnonzero(certain | waiting & (waited >= _LONG_WAIT)).tolist():
         queues[_head(index, ahead)].append(index)
     found = []
     for head, queue in queues.items():
         names = tuple(crew.workers[index].name for index in dict.fromkeys([head, *queue]))
         x, y, z = sim._engine.state.table.position[crew.rows[head]].tolist()
-        since = round(max(sim.time - float(waited[queue].max()), 0.0), 1)
+        since = round(max(sim.time - float(waited[head if certain[head] else queue].max()), 0.0), 1)
         found.append(Incident(since, names, (x, y, z), causes[head][0]))
     return tuple(sorted(found, key=lambda each: (-len(each.names), each.time_s)))
+
+
+def _failed_trees(sim: Simulation, service: ScenarioService) -> dict[int, tuple[str, str]]:
+    """As `_cause`, by worker."""
+    crew, found = service.crew, dict[int, tuple[str, str]]()
+    with_tree = np.array([fleet.has_tree for fleet in service.plan.fleets], dtype=np.bool_)[crew.fleets]
+    for index in np.flatnonzero(with_tree & crew.present() & (service.statistics.latest == IDLE)).tolist():
+        # py_trees takes longer to import than a small scenario takes to run.
+        from py_trees.common import Status
+
+        from .._trees.attaching import of
+
+        robot: Any = sim[crew.workers[index].name]
+        if (tree := of(robot)) is not None and tree.status is Status.FAILURE:
+            found[index] = f"has a tree that failed: {tree.error_msg}".rstrip(".: "), ""
+    return found
 
 
 def _head(index: int, ahead: dict[int, int]) -> int:

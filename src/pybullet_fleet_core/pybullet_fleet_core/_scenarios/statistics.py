@@ -22,7 +22,7 @@ MAP_CELL = 0.35
 _INCIDENTS = 20
 _SAMPLES = 240
 _FIRST_SPAN = 5
-_ARRAYS = ("counts", "recent", "held", "odometers", "charges", "wait_cells", "wait_counts")
+_ARRAYS = ("counts", "recent", "latest", "lasted", "odometers", "charges", "wait_cells", "wait_counts")
 _SHIFTS, _MIDDLE = np.array([39, 15, 0]), 1 << np.array([23, 23, 14])
 """How x, y and z of a cell share the bits of its key."""
 
@@ -59,8 +59,8 @@ class Statistics:
         """Samples by robot and state."""
         self.recent = np.zeros(len(STATES), dtype=np.int64)
         """Samples by state since the last entry of the series."""
-        self.held = np.zeros(len(crew.rows), dtype=np.int64)
-        """By robot, for how many samples in a row it has been waiting or down."""
+        self.latest, self.lasted = np.full(len(crew.rows), IDLE), np.zeros(len(crew.rows), dtype=np.int64)
+        """By robot, its state in the last sample, and in how many samples in a row it has had that."""
         self.odometers, self.charges = np.zeros(len(crew.rows)), state.table.charge[crew.rows]
         self.wait_cells, self.wait_counts = np.zeros((2, 0), dtype=np.int64)
         """The sorted keys of the cells in which robots have waited, and the samples in each."""
@@ -103,7 +103,7 @@ class Statistics:
         states[charges > self.charges] = CHARGING
         states[table.velocity[rows].any(axis=1) | (table.yaw_rate[rows] != 0)] = DRIVING
         self.charges = charges
-        self.held = np.where((states == WAITING) | (states == DOWN), self.held + 1, 0)
+        self.latest, self.lasted = states, np.where(states == self.latest, self.lasted + 1, 1)
         self.odometers[present] = table.odometer[rows[present]]
         self.counts[present, states[present]] += 1
         self.recent += np.bincount(states[present], minlength=len(STATES))
