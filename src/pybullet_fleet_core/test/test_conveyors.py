@@ -389,3 +389,45 @@ def test_a_pick_of_an_item_that_is_jammed_on_its_conveyor_fails_and_names_the_ob
     for item, obstacle in ((first, "beam"), (second, first.name)):
         assert failure(sim, cart, pick := PickAction(item)) == "BLOCKED"
         assert repr(obstacle) in pick.error_msg
+
+
+@pytest.mark.parametrize("model", ["omni_robot", "arm"])
+def test_a_robot_does_not_wait_for_a_conveyor_on_another_floor(model):
+    sim = Simulation()
+    belt, (robot,) = sim.site.add_conveyor("belt", (0, 0, 0.5), (3, 0, 0.5)), sim.spawn(model, [at(3, 0.6, 4)])
+    assert failure(sim, robot, PickAction(belt)) == "OUT_OF_REACH"
+
+
+def test_a_wait_at_a_conveyor_ends_with_the_battery():
+    sim = Simulation()
+    belt, (cart,) = sim.site.add_conveyor("belt", (0, 0, 0.5), (3, 0, 0.5)), sim.spawn("omni_robot", [at(3, 0.7)])
+    cart.charge = 1e-4
+    pick = cart.add_action(PickAction(belt))
+    sim.step(3)
+    copy = sim.fork()
+    while cart.charge:
+        assert not pick.done
+        sim.step()
+    sim.step()
+    copy.step(sim.tick - copy.tick)
+    assert (pick.error_code, copy.state_hash()) == (ErrorCode.BATTERY_EMPTY, sim.state_hash())
+
+
+@pytest.mark.parametrize("how", ["teleported", "made static", "put elsewhere"])
+def test_a_wait_for_an_entry_ends_when_the_item_is_taken_away(how):
+    sim = Simulation()
+    belt, other = (sim.site.add_conveyor(f"belt_{y}", (0, y, 0.5), (3, y, 0.5)) for y in (0, 9))
+    (cart,), (held, ahead) = sim.spawn("omni_robot", [at(0, 0.7)]), sim.add_objects("tote", [at(0, 1.4), at(9)])
+    belt.put(ahead)
+    belt.stopped = True
+    do(sim, cart, PickAction(held))
+    drop = cart.add_action(DropAction(at=belt))
+    sim.step(5)
+    if how == "teleported":
+        held.set_pose(at(7, 7))
+    elif how == "made static":
+        held.collision_mode = "static"
+    else:
+        other.put(held)
+    sim.step()
+    assert drop.error_code is ErrorCode.NOT_HOLDING

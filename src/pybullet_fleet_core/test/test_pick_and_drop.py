@@ -367,3 +367,11 @@ def test_a_lifter_sets_down_only_at_the_height_and_heading_that_were_asked_for()
     assert robot.cargo == [rack]
     do(sim, robot, DropAction(at=home))
     assert is_at(rack, *home.position)
+
+
+def test_a_lifter_that_picks_its_load_again_takes_what_was_put_on_it_since():
+    sim, robot, rack = scene("lifter")
+    do(sim, robot, PickAction(rack))
+    (tote,) = sim.add_objects("tote", [at(0, 0, 1.86)])
+    do(sim, robot, PickAction(rack), MoveAction([at(2)]), DropAction())
+    assert is_at(tote, 2, 0, 1.8)

@@ -19,6 +19,7 @@ def displaced(scene: Scene, rows: Ints) -> None:
     state, handling = scene.state, scene.state.handling
     state.table.grip[rows] = -1
     if handling.belts:
+        belts.nudge_emptied(state, rows.tolist())
         for row in sorted(handling.riding.keys() & rows.tolist()):
             belts.leave(state, row)
         for row in sorted(handling.belts.keys() & rows.tolist()):

@@ -10,11 +10,10 @@ from ..._models.description import Vector
 from ..._state.handling import Belt, Drop, Rider
 from ..._state.state import State
 from ..._state.table import FOLLOW_PATH, IDLE, NEVER
-from ...errors import ErrorCode
 from ...geometry import Pose
 from .. import actions
 from .bulk import bulk_of, foot_of, pose_of
-from .handler import Failure, nudge
+from .handler import nudge
 from .spacing import GAP, Track, entry_delay, is_held, is_joining, outlet, progress
 
 FARTHEST_FEED = 1.0
@@ -42,13 +41,6 @@ def ticks_to_rest(state: State, item: int) -> int:
     belt = state.handling.belts[state.handling.riding[item]]
     rider, track = next(each for each in belt.riders if each.row == item), Track.of(belt)
     return state.ticks(min((rider.slot - progress(state, track, rider)) / track.speed, 1.0))
-
-
-def require_in_range(state: State, robot: int, belt: Belt, point: Vector, reach: float, what: str) -> None:
-    """Fail if a robot would wait for an item that it could not reach, whatever the size of that item."""
-    away = math.dist(state.table.position[robot, :2].tolist(), point[:2])
-    if away > reach + 2 * belt.width:
-        raise Failure(ErrorCode.OUT_OF_REACH, f"{what} is {away:.3g} m from {state.names[robot]!r}.")
 
 
 def _halt(state: State, item: int) -> None:
@@ -185,6 +177,14 @@ def await_entry(state: State, action: Drop, radius: float) -> bool:
     return delay > 0
 
 
+def nudge_emptied(state: State, items: list[int]) -> None:
+    """Have the robots look again that wait at an entry with one of `items`, which they no longer hold."""
+    for belt in state.handling.belts.values():
+        for row in belt.waiting:
+            if isinstance(action := actions.running(state, row), Drop) and action.item in items:
+                nudge(state, row)
+
+
 def reserve(state: State, row: int, item: int, radius: float) -> None:
     """Keep the entry free for an item that an arm is bringing."""
     _mount(state, row, Rider(item, radius, (0.0, 0.0, 0.0), 0.0))
@@ -198,6 +198,8 @@ def board(scene: Scene, row: int, item: int) -> None:
         belt.riders.pop()
     else:
         leave(state, item)
+    if (carrier := state.table.carrier.item(item)) >= 0 and isinstance(actions.running(state, carrier), Drop):
+        nudge(state, carrier)
     state.table.carrier[item] = state.table.grip[item] = -1
     _mount(state, row, rider := Rider(item, bulk.radius, bulk.foot, 0.0))
     _route(state, Track.of(belt), rider, rider.slot)

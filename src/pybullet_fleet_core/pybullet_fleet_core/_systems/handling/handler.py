@@ -1,5 +1,6 @@
 """What the runners of all handling actions share: legs of joint motion, stalls and failures."""
 
+import math
 from typing import TypeVar
 
 from ..._backends.constants import HELD, joint_speed
@@ -82,6 +83,14 @@ def _is_drained(state: State, row: int) -> bool:
     return bool(state.table.charge.item(row) <= 0 < state.table.battery.item(row, 0))
 
 
+def _await_drain(state: State, action: Handling) -> None:
+    """Nothing else tells an action that waits without end when the battery has run out."""
+    energy, _, power = state.table.battery[action.row, :3].tolist()
+    if energy and power:
+        steps = state.table.charge.item(action.row) * energy / power / state.settings.timestep
+        actions.set_alarm(state, action, math.ceil(min(steps, NEVER // 2)))
+
+
 class Handler(actions.Runner[H]):
     """Runs an action leg by leg. A stall holds it up and an empty battery ends it, whatever it is doing."""
 
@@ -107,6 +116,8 @@ class Handler(actions.Runner[H]):
             self.advance(scene, action)
         except Failure as failure:
             actions.fail(state, action, failure.code, failure.message)
+        if action.status is ActionStatus.RUNNING and action.due < 0 and not action.awaits_joints:
+            _await_drain(state, action)
 
     def _is_unable(self, state: State, action: H) -> bool:
         row, name = action.row, state.names[action.row]

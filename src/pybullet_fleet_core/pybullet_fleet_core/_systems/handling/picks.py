@@ -1,7 +1,9 @@
 """Picking an item up: with a lifter's plate, with an arm, or straight onto a deck."""
 
+import math
+
 from ..._backends.scene import Scene
-from ..._state.handling import LEAVING, Pick
+from ..._state.handling import LEAVING, Belt, Pick
 from ..._state.state import State
 from ..._state.table import IDLE
 from ...errors import ErrorCode
@@ -36,6 +38,18 @@ def _require_room(state: State, robot: int, gripper: Gripper, item: int) -> None
         if other != item and (kinds == {Deck, Lifter} or (theirs.link == gripper.link and Deck not in kinds)):
             message = f"{state.names[robot]!r} already holds {state.names[other]!r}, and has to drop that first."
             raise Failure(ErrorCode.UNSUPPORTED, message)
+
+
+def _require_in_range(state: State, action: Pick, gripper: Gripper, belt: Belt) -> None:
+    """Fail if a robot would wait for an item that it could not reach, whatever the size of that item."""
+    reach, height = action.reach or holding.DECK_REACH, 2 * holding.DECK_REACH
+    if isinstance(gripper, Arm):
+        reach, height = action.reach or gripper.span, abs(gripper.chain.joints[0].origin[2]) + gripper.chain.length
+    (x, y, z), name, slack = state.table.position[action.row].tolist(), state.names[action.row], 2 * belt.width
+    if (away := math.dist((x, y), belt.end[:2])) > reach + slack:
+        raise Failure(ErrorCode.OUT_OF_REACH, f"The end of {action.name!r} is {away:.3g} m from {name!r}.")
+    if (above := abs(belt.end[2] - z)) > max(reach, height) + slack:
+        raise Failure(ErrorCode.OUT_OF_REACH, f"The end of {action.name!r} is {above:.3g} m above or below {name!r}.")
 
 
 def _require_flow(state: State, item: int) -> None:
@@ -108,8 +122,7 @@ class _Picking(Handler[Pick]):
     def _from_conveyor(self, state: State, action: Pick, gripper: Gripper) -> int:
         belt = state.handling.belts[action.source]
         _require_room(state, action.row, gripper, -1)
-        reach = action.reach or (gripper.span if isinstance(gripper, Arm) else holding.DECK_REACH)
-        belts.require_in_range(state, action.row, belt, belt.end, reach, f"The end of {action.name!r}")
+        _require_in_range(state, action, gripper, belt)
         return belts.ready(state, belt) if _has_turn(state, action) else -1
 
     def _require_near(self, state: State, action: Pick, item: int, reach: float) -> None:
@@ -118,8 +131,8 @@ class _Picking(Handler[Pick]):
 
     def _lift(self, scene: Scene, action: Pick, lifter: Lifter, item: int) -> None:
         state, table, row = scene.state, scene.state.table, action.row
+        bulk = bulk_of(state, item)
         if table.carrier.item(item) != row:
-            bulk = bulk_of(state, item)
             holding.require_near(
                 state, row, foot_of(state, item, bulk.foot), action.reach or holding.LIFTER_REACH, repr(action.name)
             )
@@ -130,8 +143,8 @@ class _Picking(Handler[Pick]):
             if positions_of(state, row)[lifter.column] != lifter.lowered:
                 begin_leg(scene, action, lifter.joints(state, row, lifter.lowered), 0)
                 return
-            for each in (*holding.stacked_on(state, item, bulk), item):
-                holding.attach(scene, each, row, lifter.link)
+        for each in (*holding.stacked_on(state, item, bulk), item):
+            holding.attach(scene, each, row, lifter.link)
         action.stage, action.item = LEAVING, item
         begin_leg(scene, action, lifter.joints(state, row, lifter.raised), 0)
 
