@@ -129,6 +129,15 @@ def test_an_idle_robot_with_nowhere_to_go_is_a_deadlock_until_it_is_removed():
     assert trip.status == ActionStatus.SUCCEEDED
 
 
+def test_a_deadlock_among_robots_that_make_way_fails_the_trip_that_they_do_it_for():
+    graph = graph_of({"a": (0, 0), "b": (1, 0), "c": (2, 0), "d": (3, 0), "s": (1, 1)}, "a-b-c-d", "b-s")
+    sim, robots = fleet_on(graph, "dcb", blocked_timeout=3, timestep=0.5)
+    run(sim, *(trips := send_to(robots[:1], "a")))
+    assert trips[0].error_code == ErrorCode.DEADLOCK
+    sim.step(50)
+    assert sim.traffic.deadlocks == []
+
+
 def test_a_robot_that_is_driven_off_by_hand_frees_its_nodes():
     sim, (driver, other) = fleet_on(graph_of(CORRIDOR, "a-b-c"), "ac")
     all_succeed(sim, [go(other, at(12, 5)), driver.add_action(GoToAction("c"))])
@@ -232,6 +241,16 @@ def test_a_robot_takes_another_way_when_a_door_is_jammed():
     sim.site.add_door("door", at(2, 0, 0, math.pi / 2)).jammed = True
     graph = graph_of({"a": (0, 0), "b": (4, 0), "c": (2, 12)}, "a-b-c-a", ab={"door": "door"})
     all_succeed(sim, send_to(put_fleet(sim, graph, "a"), "b"))
+
+
+def test_a_robot_stays_put_when_both_ways_are_jammed():
+    sim, places = Simulation(timestep=0.5), {"a": (0, 0), "b": (4, 0), "c": (0, 4), "d": (4, 4)}
+    for name, y in (("south", 0), ("north", 4)):
+        sim.site.add_door(name, at(2, y, 0, math.pi / 2)).jammed = True
+    (agent,) = put_fleet(sim, graph_of(places, "a-b-d-c-a", ab={"door": "south"}, dc={"door": "north"}), "a")
+    send_to([agent], "d")
+    sim.step(300)
+    assert (agent.distance_driven <= 4, agent.waiting_for[0]) == (True, "door")
 
 
 def test_a_robot_whose_trip_is_canceled_in_the_lift_is_moved_out_for_the_next():

@@ -65,7 +65,10 @@ def give_up(state: State) -> None:
     traffic = state.traffic
     for record in list(traffic.deadlocks):
         waited = state.tick - record.tick
-        late = [row for row in record.rows if traffic.riders[row].goal >= 0 and waited >= state.table.patience[row]]
+        # A robot without a trip is on the move only for the sake of others.
+        idle = [traffic.riders[row] for row in record.rows if traffic.riders[row].goal < 0]
+        caught = dict.fromkeys([*record.rows, *(debt.row for rider in idle for debt in rider.debts)])
+        late = [row for row in caught if traffic.riders[row].goal >= 0 and waited >= state.table.patience[row]]
         message = str(describe(state, record)) if late else ""
         for row in late:
             actions.fail(state, state.queues[row][0], ErrorCode.DEADLOCK, message)

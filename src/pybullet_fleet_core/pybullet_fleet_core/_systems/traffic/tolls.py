@@ -66,7 +66,8 @@ def _think_again(state: State, row: int) -> None:
     if rider.end > rider.at and reservations.distance_to(state, row, node) > traffic.network.slack[rider.graph]:
         return
     lanes = quickest(state, row, node)
-    if lanes and lanes[0] != rider.lanes[rider.at]:
+    # With every way out of order, the other always looks the better one.
+    if lanes and lanes[0] != rider.lanes[rider.at] and traffic.toll_table[lanes].max() < _OUT_OF_ORDER:
         reservations.give_back(traffic, row, rider, rider.at)
         reservations.set_route(state, row, rider, lanes)
         reservations.wait_for(state, row, rider, -1)
