@@ -14,6 +14,7 @@
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>launch_xml</exec_depend>
   <exec_depend>pybullet_fleet_ros</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rviz2</exec_depend>
   <exec_depend>rviz_default_plugins</exec_depend>
@@ -23,7 +24,6 @@
   <test_depend>geometry_msgs</test_depend>
   <test_depend>pybullet_fleet_msgs</test_depend>
   <test_depend>python3-pytest</test_depend>
-  <test_depend>python3-yaml</test_depend>
   <test_depend>rclpy</test_depend>
   <test_depend>tf2_msgs</test_depend>
   <test_depend>visualization_msgs</test_depend>

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
-from ament_index_python import get_package_share_directory
+import yaml
+from ament_index_python import get_package_share_directory, get_packages_with_prefixes
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.conditions import IfCondition
+from launch.logging import get_logger
 from launch.substitutions import LaunchConfiguration
+from launch.utilities.type_utils import coerce_to_type
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -25,18 +28,40 @@ OVERRIDES = {
     "start_paused": (bool, "Whether to wait for a call of fleet/resume before the first step."),
     "snapshot_dir": (str, "The folder of the snapshots."),
 }
+OF_A_SCENARIO = ("robots", "duration")
+EXPECTED = {int: "a whole number", float: "a number", bool: "true or false"}
 
 
-def simulator(context: LaunchContext) -> list[Node]:
-    given: dict[str, object] = {
-        name: ParameterValue(LaunchConfiguration(name), value_type=kind)
-        for name, (kind, _) in OVERRIDES.items()
-        if LaunchConfiguration(name).perform(context)
-    }
-    if "scenario" in given:
+def names_a_scenario(section: object) -> bool:
+    """Whether a parameters file does, under any node's name."""
+    return isinstance(section, dict) and any(
+        value if key == "scenario" else names_a_scenario(value) for key, value in section.items()
+    )
+
+
+def overrides(context: LaunchContext) -> dict[str, object]:
+    texts = {name: text for name in OVERRIDES if (text := LaunchConfiguration(name).perform(context))}
+    given: dict[str, object] = {}
+    if "scenario" in texts:
         # The parameters file has a world, which the node would refuse beside a scenario.
-        given.setdefault("world", "")
-    node = Node(
+        given["world"] = ""
+    elif strays := [name for name in OF_A_SCENARIO if name in texts]:
+        # An included file sees every argument of the including one, where these names often mean something else.
+        file = Path(LaunchConfiguration("params_file").perform(context))
+        if not (file.is_file() and names_a_scenario(yaml.safe_load(file.read_text(encoding="utf-8")))):
+            get_logger("fleet").warning(f"Without a scenario, these arguments have no effect: {', '.join(strays)}.")
+            texts = {name: text for name, text in texts.items() if name not in strays}
+    for name, text in texts.items():
+        kind = OVERRIDES[name][0]
+        try:
+            given[name] = ParameterValue(coerce_to_type(text, kind), value_type=kind)
+        except ValueError:
+            raise ValueError(f"The argument {name} must be {EXPECTED[kind]}, got {text!r}.") from None
+    return given
+
+
+def simulator(given: dict[str, object]) -> Node:
+    return Node(
         package="pybullet_fleet_ros",
         executable="fleet_node",
         namespace=LaunchConfiguration("namespace"),
@@ -45,7 +70,27 @@ def simulator(context: LaunchContext) -> list[Node]:
         output="screen",
         on_exit=Shutdown(),
     )
-    return [node]
+
+
+def rviz() -> Node:
+    return Node(
+        package="rviz2",
+        executable="rviz2",
+        namespace=LaunchConfiguration("namespace"),
+        arguments=["-d", LaunchConfiguration("rviz_config")],
+        parameters=[{"use_sim_time": True}],
+    )
+
+
+def processes(context: LaunchContext) -> list[Node]:
+    """All is checked before either starts: an exception would end the launch, and leave the first one running."""
+    node = simulator(overrides(context))
+    if not IfCondition(LaunchConfiguration("rviz")).evaluate(context):
+        return [node]
+    if "rviz2" not in get_packages_with_prefixes():
+        get_logger("fleet").warning("RViz is not installed, so the simulation runs headless.")
+        return [node]
+    return [node, rviz()]
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -58,16 +103,8 @@ def generate_launch_description() -> LaunchDescription:
         "rviz": ("false", "Whether to open RViz."),
         "rviz_config": (str(share / "rviz" / "fleet.rviz"), "The configuration of RViz."),
     }
-    rviz = Node(
-        package="rviz2",
-        executable="rviz2",
-        namespace=LaunchConfiguration("namespace"),
-        arguments=["-d", LaunchConfiguration("rviz_config")],
-        parameters=[{"use_sim_time": True}],
-        condition=IfCondition(LaunchConfiguration("rviz")),
-    )
     declarations = [
         DeclareLaunchArgument(name, default_value=default, description=text)
         for name, (default, text) in arguments.items()
     ]
-    return LaunchDescription([*declarations, OpaqueFunction(function=simulator), rviz])
+    return LaunchDescription([*declarations, OpaqueFunction(function=processes)])

@@ -1,11 +1,13 @@
 """The launch file, under the real ``ros2 launch``."""
 
 import importlib.util
+import os
 import shutil
 import signal
 from contextlib import contextmanager
 
 import pytest
+from ament_index_python import get_packages_with_prefixes
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Point, Pose
 
@@ -28,10 +30,10 @@ def ros_home(tmp_path, monkeypatch):
 
 
 @contextmanager
-def launched(*arguments, namespace=""):
+def launched(*arguments, namespace="", launch=LAUNCH):
     with (
         private_domain() as domain,
-        Process([*LAUNCH, *arguments], domain) as process,
+        Process([*launch, *arguments], domain) as process,
         Client(domain, process, namespace) as client,
     ):
         client.connect()
@@ -76,6 +78,46 @@ def test_a_scenario_takes_the_place_of_the_world_of_the_parameters_file():
     with launched("scenario:=warehouse", "robots:=5", "duration:=60", "seed:=2") as client:
         shown = figures(client)
         assert (shown["world"], shown["scenario"], shown["robots"], shown["duration"]) == ("", "warehouse", "5", "60.0")
+
+
+def test_the_robots_and_the_duration_also_change_a_scenario_of_the_parameters_file(tmp_path):
+    file = tmp_path / "mine.yaml"
+    file.write_text("fleet_node:\n  ros__parameters:\n    scenario: warehouse\n")
+    with launched(f"params_file:={file}", "robots:=5", "duration:=60") as client:
+        shown = figures(client)
+        assert (shown["robots"], shown["duration"]) == ("5", "60.0")
+
+
+def test_an_including_file_can_have_robots_and_a_duration_of_its_own(tmp_path):
+    file = tmp_path / "mine.launch.xml"
+    file.write_text(
+        '<launch><arg name="robots" default="alpha,beta"/><arg name="duration" default="60"/>'
+        '<include file="$(find-pkg-share pybullet_fleet_bringup)/launch/fleet.launch.py"/></launch>'
+    )
+    with launched(launch=["ros2", "launch", str(file)]) as client:
+        assert figures(client)["world"] == "warehouse"
+        assert "have no effect: robots, duration" in client.server.output
+
+
+@pytest.mark.parametrize("name", ["robots", "real_time_factor", "start_paused"])
+def test_an_argument_of_the_wrong_type_is_named(name):
+    with private_domain() as domain, Process([*LAUNCH, "scenario:=warehouse", f"{name}:=many"], domain) as process:
+        assert process.wait(120) == 1
+        assert f"The argument {name} must be" in process.output
+
+
+def test_a_launch_that_fails_leaves_no_node_running():
+    with private_domain() as domain, Process([*LAUNCH, "rviz:=maybe"], domain) as process:
+        assert process.wait(120) == 1
+        with pytest.raises(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGTERM)
+
+
+@pytest.mark.skipif("rviz2" in get_packages_with_prefixes(), reason="RViz is installed.")
+def test_without_rviz_the_simulation_runs_headless():
+    with launched("rviz:=true") as client:
+        assert "RViz is not installed" in client.server.output
+        assert client.server.status is None
 
 
 def test_a_world_that_is_not_there_ends_the_launch():
