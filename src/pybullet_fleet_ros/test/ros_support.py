@@ -21,6 +21,24 @@ def shared(relative):
     return path
 
 
+def write_troubled_scenario(folder):
+    """One robot stalls for good, and the other's only order fails at a crate."""
+    file = folder / "troubled.yaml"
+    file.write_text("""
+        version: 1
+        settings: {duration: 400, timestep: 0.5, blocked_timeout: 1}
+        world: {grid: {columns: 6, rows: 1, spacing: 2}}
+        fleets:
+          - {name: broken, model: diff_robot, start: ["5_0"]}
+          - {name: porter, model: diff_robot, start: ["0_0"]}
+        equipment:
+          objects: [{name: crate, shape: box, size: [0.5, 0.5, 0.5], position: [4, 0, 0.25]}]
+        orders: [{kind: delivery, at: 0, from: "1_0", to: "3_0", fleet: porter}]
+        faults: [{kind: robot_stall, target: broken_0, at: 10}]
+    """)
+    return file
+
+
 def at(x, y=0.0, z=0.0, yaw=0.0):
     position = Point(x=float(x), y=float(y), z=float(z))
     return Pose(position=position, orientation=Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2)))

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from ros_support import REPOSITORY, shared
+from ros_support import REPOSITORY, shared, write_troubled_scenario
 
 from pybullet_fleet_ros.harness.domain import private_domain
 from pybullet_fleet_ros.harness.process import Process, node_command
@@ -52,6 +52,15 @@ def test_the_demo_watches_the_warehouse_scenario_and_writes_its_report(tmp_path)
     assert "collisions  0\n  deadlocks   0\n  time        150.0 s simulated" in demo.stdout
     assert f"report      {report}\n" in demo.stdout
     assert "<svg" in report.read_text()
+
+
+@pytest.mark.parametrize(("duration", "failed"), [("12", False), ("400", True)])
+def test_the_demo_does_not_call_a_standstill_or_a_failed_order_a_success(tmp_path, duration, failed):
+    options = ["--duration", duration, "--real-time-factor", "1000", "--report", tmp_path / "report.html"]
+    demo = run(*DEMO, "--scenario", write_troubled_scenario(tmp_path), *options)
+    assert (demo.returncode, demo.stderr) == (1, ""), demo.stdout
+    assert "standstill  since 10 s, broken_0 is stalled" in demo.stdout
+    assert bool(re.search(r"failed +1: .*crate", demo.stdout)) == failed
 
 
 def test_an_interrupted_scenario_still_has_its_summary_and_its_report(tmp_path):

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from marker_viewer import Viewer
-from ros_support import first, ok
+from ros_support import first, ok, write_troubled_scenario
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
@@ -53,6 +53,14 @@ def test_the_node_ends_in_the_state_of_fleetsim_run_also_by_way_of_a_snapshot(tm
         assert not client.node.count_publishers("/robot_state") + client.node.count_subscribers("/map")
         assert "WARN" not in client.server.output
         assert "Traceback" not in client.server.output
+
+
+def test_the_log_says_why_robots_stand_and_orders_failed(tmp_path):
+    with running_node(scenario=write_troubled_scenario(tmp_path), real_time_factor=0) as client:
+        first(client, String, "fleet/results", qos.LATCHED)
+        warnings = [line for line in client.server.output.splitlines() if line.startswith("[WARN]")]
+    assert any("standstill since 10 s: 'broken_0' is stalled" in line for line in warnings)
+    assert any("1 of the orders failed" in line and "crate" in line for line in warnings)
 
 
 def test_markers_show_racks_cargo_and_totes_where_they_are(tmp_path):

@@ -1,6 +1,7 @@
 """``fleet/results``: what a scenario achieved, once its duration is over."""
 
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,9 @@ from .base import Bridge
 
 if TYPE_CHECKING:
     from pybullet_fleet_core.scenario import Results
+
+_LISTED = 3
+"""The most standstills, and causes of failure, that the log describes."""
 
 
 class ScenarioBridge(Bridge):
@@ -59,3 +63,16 @@ class ScenarioBridge(Bridge):
             f"({results.orders_per_hour:.1f} an hour), with {results.orders.failed} failed, "
             f"{results.collisions} collisions and {results.deadlocks} deadlocks. State hash {results.state_hash}."
         )
+        for trouble in _troubles(results):
+            log.warning(sendable(trouble))
+
+
+def _troubles(results: "Results") -> Iterator[str]:
+    """What lowers the figures, and is on no topic while it happens."""
+    for each in results.standstills[:_LISTED]:
+        behind = f" It holds up {len(each.names) - 1} more." * (len(each.names) > 1)
+        yield f"At a standstill since {each.time_s:g} s: {each.names[0]!r} {each.description}.{behind}"
+    if len(results.standstills) > _LISTED:
+        yield f"In all, {results.robots_standing} robots are at a standstill."
+    for cause, orders in sorted(results.failures, key=lambda failure: -failure[1])[:_LISTED]:
+        yield f"{orders} of the orders failed: {cause}"

@@ -18,6 +18,8 @@ from .display import StatusLine, bar
 
 _MOVED = 0.01
 """Metres between two messages from which a robot counts as active."""
+_LISTED = 3
+"""The most standstills, and causes of failure, in the summary. The report has the rest."""
 
 
 class Watch:
@@ -61,7 +63,7 @@ class Watch:
 
 
 def watch(client: Client, report: str, time_limit: float, stop: StopSignal) -> bool:
-    """Whether the scenario ran to its end with no collision, deadlock or failed order."""
+    """Whether the scenario ran to its end with no collision, deadlock, standstill or failed order."""
     seen, status = Watch(client), StatusLine()
     client.call("fleet/resume")
     start = time.monotonic()
@@ -82,8 +84,15 @@ def watch(client: Client, report: str, time_limit: float, stop: StopSignal) -> b
     ending = "Finished." if results["complete"] else "Interrupted." if stop.received else "Stopped at the time limit."
     errors = [line.partition("]: ")[2] for line in client.server.output.splitlines() if line.startswith("[ERROR]")]
     print(ending, *_summary(results, elapsed), *(errors or [f"  report      {report}"]), sep="\n", flush=True)
-    faults = results["collisions"] or results["deadlocks"] or results["orders"]["failed"]
+    faults = results["collisions"] or results["deadlocks"] or results["standstills"] or results["orders"]["failed"]
     return results["complete"] and not faults and not errors
+
+
+def _standstill(queue: dict[str, Any]) -> str:
+    head, *behind = queue["names"]
+    return f"since {queue['time_s']:.0f} s, {head} {queue['description']}" + f", with {len(behind)} behind" * bool(
+        behind
+    )
 
 
 def _summary(results: dict[str, Any], elapsed: float) -> list[str]:
@@ -95,5 +104,7 @@ def _summary(results: dict[str, Any], elapsed: float) -> list[str]:
         *([f"  latency     {latency['mean_s']:.0f} s on average, {latency['max_s']:.0f} s at most"] if latency else []),
         f"  collisions  {results['collisions']}",
         f"  deadlocks   {results['deadlocks']}",
+        *(f"  standstill  {_standstill(each)}" for each in results["standstills"][:_LISTED]),
+        *(f"  failed      {each['orders']}: {each['cause']}" for each in results["failures"][:_LISTED]),
         f"  time        {results['duration_s']:.1f} s simulated in {elapsed:.1f} s",
     ]
