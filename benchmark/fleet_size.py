@@ -17,7 +17,7 @@ from pybullet_fleet_core.scenario import Results, Scenario
 
 from .rounds import spread
 
-SIZES = (5, 10, 20, 30, 40, 50, 60, 80, 100, 130, 160)
+SIZES = (10, 20, 40, 60, 80, 110, 140, 180, 220, 260)
 _STATES = {
     "driving": "#2f7ec7",
     "waiting": "#e8702a",
