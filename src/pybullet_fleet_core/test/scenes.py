@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from pybullet_fleet_core import FleetWarning, MoveAction, Pose, SimObject, Simulation
-from pybullet_fleet_core._state.packing import pack
+from pybullet_fleet_core._state.packing import pack, unpack
+from pybullet_fleet_core.errors import SnapshotError
 from pybullet_fleet_core.site import Waypoint
 
 # Two links of 1 m, in the plane 0.5 m above the base, and a slider on the tip.
@@ -181,6 +182,21 @@ def forged(data, content):
     """The snapshot `data` with other content, under a right checksum."""
     body = data[:12] + pack(content)
     return body + hashlib.sha256(body).digest()
+
+
+def with_nonsense(data, section, nonsense, count):
+    """For each of `count` copies of a snapshot with one value of a section replaced, what it opens as, or None."""
+    random = np.random.default_rng(0)
+    for _ in range(count):
+        content = unpack(data[12:-32])
+        places = list(leaves(content["state"][section]))
+        node, key = places[random.integers(len(places))]
+        node[key] = nonsense[random.integers(len(nonsense))]
+        try:
+            opened = Simulation.from_snapshot(forged(data, content))
+        except SnapshotError:
+            opened = None
+        yield opened
 
 
 def write_walls(path, *walls):

@@ -4,12 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import events_of, forged, leaves, wait
+from scenes import events_of, wait, with_nonsense
 from site_scene import meddle, random_site
 
 from pybullet_fleet_core import Simulation
-from pybullet_fleet_core._state.packing import unpack
-from pybullet_fleet_core.errors import SnapshotError
 from pybullet_fleet_core.site import DoorState, LiftMotion, SlotcarMode, Waypoint
 
 
@@ -84,19 +82,13 @@ def test_both_backends_run_the_equipment_alike_in_long_runs(seed):
 
 
 def test_nonsense_in_the_equipment_of_a_snapshot_is_refused_or_runs():
-    sim, random, refused = random_site(0), np.random.default_rng(0), 0
+    sim, refused = random_site(0), 0
     while not (sim.site.ingestors["counter"].item and sim.site.lifts["lift"].state.motion):
         meddle(sim)
         sim.step()
     data, nonsense = sim.snapshot(), [None, -1, 0, 7, 2**40, 1e300, -0.5, float("nan"), True, "x", [], {}]
-    for _ in range(300):
-        content = unpack(data[12:-32])
-        places = list(leaves(content["state"]["site"]))
-        node, key = places[random.integers(len(places))]
-        node[key] = nonsense[random.integers(len(nonsense))]
-        try:
-            opened = Simulation.from_snapshot(forged(data, content))
-        except SnapshotError:
+    for opened in with_nonsense(data, "site", nonsense, 300):
+        if opened is None:
             refused += 1
             continue
         opened.step(3)

@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 from lane_scenes import fleet_on, graph_of, put_fleet, send_to, tangle, two_floors
-from scenes import DISC, at, forged, leaves, run, wait
+from scenes import DISC, at, run, wait, with_nonsense
 
 from pybullet_fleet_core import ActionStatus, ErrorCode, FleetError, GoToAction, MoveAction, Simulation, WaitAction
-from pybullet_fleet_core._state.packing import unpack
 from pybullet_fleet_core.errors import SnapshotError
 from pybullet_fleet_core.traffic import LaneGraph
 
@@ -78,18 +77,12 @@ def test_cancels_and_stalls_cause_no_collision_and_leave_nothing_reserved(kind, 
 
 @pytest.mark.parametrize("kind", ["two-way", "floors"])
 def test_nonsense_in_the_traffic_of_a_snapshot_is_refused_or_runs(kind):
-    sim, random, refused = scene(kind, 0), np.random.default_rng(0), 0
+    sim, refused = scene(kind, 0), 0
     send_to(sim.robots, list(sim.traffic.places)[::-1][: len(sim.robots)])
     sim.step(30)
     data, nonsense = sim.snapshot(), [None, -2, -1, 0, 1, 2, 7, 2**40, 0.0, 1e300, True, "x", [], [0]]
-    for _ in range(200):
-        content = unpack(data[12:-32])
-        places = list(leaves(content["state"]["traffic"]))
-        node, key = places[random.integers(len(places))]
-        node[key] = nonsense[random.integers(len(nonsense))]
-        try:
-            copy = Simulation.from_snapshot(forged(data, content))
-        except SnapshotError:
+    for copy in with_nonsense(data, "traffic", nonsense, 200):
+        if copy is None:
             refused += 1
             continue
         copy.step(25)
