@@ -73,9 +73,7 @@ class Conveyor(Equipment):
     def put(self, item: SimObject | str) -> bool:
         """Teleport an object onto its entry, keeping its orientation. False, and no change, while that is taken."""
         state, belt = self._engine.state, self._record
-        if isinstance(item, SimObject) and item._engine is not self._engine:
-            raise InvalidValueError(f"{item.name!r} belongs to another simulation.")
-        row = (item if isinstance(item, SimObject) else lookup(self._engine, item))._row
+        row = lookup(self._engine, item)._row
         aboard = f"on {self._name!r} already" if state.handling.riding.get(row) == self._body._slot else ""
         if kind := holding.why_fixed(state, row) or aboard:
             raise UnsupportedError(f"{state.names[row]!r} is {kind}, so it cannot be put on that conveyor.")

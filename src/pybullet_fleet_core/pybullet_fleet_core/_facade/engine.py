@@ -12,7 +12,7 @@ from typing import Any
 from .._backends import make_backend
 from .._backends.interrupts import uninterrupted
 from .._state.actions import ActionRecord, ActionStatus
-from .._state.records import EventKind, Service
+from .._state.records import EventKind
 from .._state.snapshot import Snapshot
 from .._state.state import State
 from .._state.timers import Timers
@@ -37,9 +37,8 @@ class Engine:
         self.inbox: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self.system_code: dict[str, Callable[..., Any]] = {}
         self.simulation: Any = None
-        """The `Simulation` around it, for the layers above that are given only a handle."""
+        """The `Simulation` around it, for services, and for the layers above that are given only a handle."""
         self.run_system: Callable[[str], None] = lambda name: None
-        self.run_service: Callable[[Service], None] = lambda service: None
         # Replaced and never edited, so that a callback can subscribe or unsubscribe while they are being called.
         self.step_callbacks: tuple[Callable[[], object], ...] = ()
         self.listeners: tuple[tuple[EventKind, Listener], ...] = ()
@@ -103,7 +102,7 @@ class Engine:
     def _run_services(self) -> None:
         self._in_systems = True
         for service in list(self.state.services.values()):
-            self._call(self.run_service, service)
+            self._call(service.update, self.simulation)
         self._in_systems = False
 
     def _run_systems(self) -> None:

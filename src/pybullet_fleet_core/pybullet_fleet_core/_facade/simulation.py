@@ -80,7 +80,6 @@ class Simulation:
         )
         self._engine.simulation = self
         self._engine.run_system = partial(extensions.run_system, self)
-        self._engine.run_service = lambda service: service.update(self)
         self._site, self._traffic = Site(self._engine), Traffic(self._engine)
 
     # Time

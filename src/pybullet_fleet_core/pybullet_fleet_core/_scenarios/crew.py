@@ -135,7 +135,7 @@ class Crew:
             return False
         if table.role.item(row) == SLOTCAR and state.site.orders[row].unfinished:
             return False
-        return bool(table.charge.item(row) > 0 or not table.battery.item(row, 0))
+        return not state.is_drained(row)
 
     def free(self) -> Flags:
         """For every worker, whether it is able, carries nothing, and does no more than rest or park."""

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import copy
 import dataclasses
 from collections.abc import Callable, Iterable
 from time import perf_counter
 from typing import Any
 
-from .._facade import checks
+from .._facade import checks, extensions
 from .._facade.simulation import Simulation
 from .._reports.results import Orders, Results
-from .._state.packing import to_plain
 from ..errors import InvalidValueError, UnsupportedError
 from .building import compile_scenario
 from .jobs import SERVICE
@@ -96,13 +94,12 @@ class Scenario:
         """
         if dispatcher is not None:
             checks.function("dispatcher", dispatcher)
-        if dispatcher_state is not None:
-            if dispatcher is None or type(dispatcher_state) is not dict:
-                raise InvalidValueError("dispatcher_state must be a dict, and goes with a dispatcher.")
-            to_plain(dispatcher_state, "The state of the dispatcher")
+        if dispatcher_state is not None and (dispatcher is None or type(dispatcher_state) is not dict):
+            raise InvalidValueError("dispatcher_state must be a dict, and goes with a dispatcher.")
+        kept = extensions.own_state("the dispatcher", dispatcher_state)
         sim = Simulation.from_snapshot(self._start, backend=backend, threads=threads)
         dispatch = Run(sim)._service.dispatch
-        dispatch.custom, dispatch.state = dispatcher, copy.deepcopy(dispatcher_state)
+        dispatch.custom, dispatch.state = dispatcher, kept
         return sim
 
     def run(

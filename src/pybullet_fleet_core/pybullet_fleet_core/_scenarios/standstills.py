@@ -77,7 +77,7 @@ def _cause(sim: Simulation, service: ScenarioService, worker: Worker) -> tuple[s
     state, row = sim._engine.state, worker.row
     if state.table.stalled[row]:
         return "is stalled", ""
-    if state.table.battery[row, 0] and state.table.charge[row] <= 0:
+    if state.is_drained(row):
         return "has an empty battery", ""
     if (blocker := state.table.blocker.item(row)) >= 0:
         return f"is blocked by {state.names[blocker]}", state.names[blocker]

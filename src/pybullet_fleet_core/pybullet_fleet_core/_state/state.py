@@ -110,6 +110,10 @@ class State:
         driven: Flags = self.table.drive[rows] != NO_DRIVE
         return driven & ~np.isin(rows, list(self.site.readonly)) if self.site.readonly else driven
 
+    def is_drained(self, row: int) -> bool:
+        """Whether it has a battery, and that is empty."""
+        return bool(self.table.charge.item(row) <= 0 < self.table.battery.item(row, 0))
+
     def emit(self, kind: EventKind, names: tuple[str, ...], action: ActionRecord | None = None) -> None:
         if kind in self.events.watched:
             self.events.pending.append((kind, self.tick, names, action))

@@ -79,10 +79,6 @@ def take_stall(scene: Scene, row: int) -> None:
         actions.RUNNERS[type(action)].displaced(scene, action)
 
 
-def _is_drained(state: State, row: int) -> bool:
-    return bool(state.table.charge.item(row) <= 0 < state.table.battery.item(row, 0))
-
-
 def _await_drain(state: State, action: Handling) -> None:
     """Nothing else tells an action that waits without end when the battery has run out."""
     energy, _, power = state.table.battery[action.row, :3].tolist()
@@ -121,7 +117,7 @@ class Handler(actions.Runner[H]):
 
     def _is_unable(self, state: State, action: H) -> bool:
         row, name = action.row, state.names[action.row]
-        if _is_drained(state, row):
+        if state.is_drained(row):
             actions.fail(state, action, ErrorCode.BATTERY_EMPTY, f"The battery of {name!r} is empty.")
             return True
         if not state.table.stalled.item(row):

@@ -24,8 +24,7 @@ class Way(Enum):
 
 
 def is_disabled(state: State, row: int) -> bool:
-    table = state.table
-    return bool(table.stalled.item(row) or (table.battery.item(row, 0) and not table.charge.item(row)))
+    return bool(state.table.stalled.item(row)) or state.is_drained(row)
 
 
 def zone(traffic: TrafficState, rider: Rider) -> dict[int, int]:
