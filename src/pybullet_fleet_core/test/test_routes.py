@@ -247,3 +247,19 @@ def test_a_faulty_navigation_graph_is_refused_with_its_line(tmp_path, good, bad,
     (tmp_path / "0.yaml").write_text(NAV_GRAPH.replace(good, bad))
     with pytest.raises(FleetError, match=cause):
         LaneGraph.from_file(tmp_path / "0.yaml")
+
+
+@pytest.mark.parametrize("timestep", [0.05, 0.1, 0.3])
+@pytest.mark.parametrize("drive", ["differential", "omni"])
+@pytest.mark.parametrize("replaced_at", [None, 1.9, 2.6, 3.3, 6.0])
+def test_the_distance_that_remains_is_right_in_every_step(timestep, drive, replaced_at):
+    sim, graph = Simulation(timestep), graph_of({"a": (0, 0), "b": (4, 0), "c": (4, 3)}, "a-b-c")
+    (agent,) = put_fleet(sim, graph, ["a"], drive=drive)
+    trip = agent.add_action(GoToAction("c"))
+    while not trip.done:
+        if replaced_at is not None and sim.tick == round(replaced_at / timestep):
+            trip = agent.add_action(GoToAction("c"), preempt=True)
+        sim.step()
+        x, y, _ = agent.pose.position
+        assert trip.distance_remaining == pytest.approx(7 - x - y, abs=1e-3), sim.tick
+    assert trip.status is ActionStatus.SUCCEEDED

@@ -1,5 +1,7 @@
 """A trip to a named place: the go-to action, and the routes that it gets."""
 
+from bisect import bisect_right
+
 import numpy as np
 
 from ..._backends.routing import quickest
@@ -75,11 +77,17 @@ class _Going(actions.Runner[GoTo]):
         network, rider = state.traffic.network, state.traffic.riders.get(action.row)
         if rider is None or action.status is not ActionStatus.RUNNING:
             return 0.0
-        between = max(rider.sent > rider.at, rider.end > rider.at and not rider.marks and rider.mode == Mode.PARKED)
-        rest = rider.lanes[rider.at + between :] + (quickest(state, action.row, rider.route[-1]) or [])
-        return distance_to(state, action.row, rider.route[rider.at + between]) + sum(
-            network.length[each] for each in rest
-        )
+        ahead = _next_node(state, action.row, rider)
+        rest = rider.lanes[ahead:] + (quickest(state, action.row, rider.route[-1]) or [])
+        return distance_to(state, action.row, rider.route[ahead]) + sum(network.length[each] for each in rest)
+
+
+def _next_node(state: State, row: int, rider: Rider) -> int:
+    """The index in its route of the node that a robot stands at or comes to next."""
+    if rider.sent > rider.at:
+        # What it has passed in the last step is let go only in the next.
+        return rider.at + 1 + bisect_right(rider.marks, state.table.odometer.item(row), hi=rider.sent - rider.at - 1)
+    return rider.at + (rider.end > rider.at and not rider.marks and rider.mode == Mode.PARKED)
 
 
 def set_out(state: State, row: int, rider: Rider) -> bool:
