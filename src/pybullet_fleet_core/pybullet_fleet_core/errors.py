@@ -11,6 +11,7 @@ __all__ = [
     "FleetWarning",
     "InvalidValueError",
     "ModelError",
+    "RecordingError",
     "RemovedObjectError",
     "SnapshotError",
     "UnknownNameError",
@@ -42,6 +43,7 @@ class ErrorCode(IntEnum):
     NOT_HOLDING = 16
     BATTERY_EMPTY = 17
     DEADLOCK = 18
+    BAD_RECORDING = 19
 
 
 class FleetError(Exception):
@@ -100,6 +102,12 @@ class SnapshotError(FleetError):
     """A snapshot cannot be taken, written or read."""
 
     code = ErrorCode.BAD_SNAPSHOT
+
+
+class RecordingError(FleetError):
+    """A recording cannot be written or read. Out of a step it means that the recording has ended, and the run not."""
+
+    code = ErrorCode.BAD_RECORDING
 
 
 class UnreachableGoalError(FleetError):

@@ -37,3 +37,5 @@ uint16 NOT_HOLDING=16
 uint16 BATTERY_EMPTY=17
 # The robot was part of a deadlock for longer than its timeout.
 uint16 DEADLOCK=18
+# A recording cannot be written or read.
+uint16 BAD_RECORDING=19

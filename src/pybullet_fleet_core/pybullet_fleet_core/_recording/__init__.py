@@ -1,0 +1,1 @@
+"""Recordings: writing a run to MCAP, and reading, playing and verifying one."""

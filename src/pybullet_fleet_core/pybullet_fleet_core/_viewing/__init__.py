@@ -1,0 +1,1 @@
+"""Pictures of a simulation: in Rerun, and from above."""
