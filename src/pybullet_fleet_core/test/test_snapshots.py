@@ -167,8 +167,8 @@ def test_a_damaged_snapshot_is_refused_and_the_simulation_is_untouched(saved):
         for damaged in (data[:place], data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]):
             with pytest.raises(SnapshotError, match=r"not a snapshot|truncated|format version"):
                 sim.restore(damaged)
-    with pytest.raises(SnapshotError, match=r"format version 4.*newer"):
-        sim.restore(data[:8] + b"\4" + data[9:])
+    with pytest.raises(SnapshotError, match=r"format version 5.*newer"):
+        sim.restore(data[:8] + b"\5" + data[9:])
     with pytest.raises(FleetError, match="bytes"):
         sim.restore("a/path")
     assert sim.state_hash() == before
@@ -240,5 +240,5 @@ def test_a_snapshot_of_format_1_opens_whole():
 def test_a_snapshot_is_json_and_arrays(saved):
     data = saved[1]
     length = int.from_bytes(data[12:20], "little")
-    assert data[:12] == b"FLEETSIM\3\0\0\0"
+    assert data[:12] == b"FLEETSIM\4\0\0\0"
     assert json.loads(data[20 : 20 + length])["state"]["tick"] == 9

@@ -78,7 +78,7 @@ class Crew:
             for name in ("row", "generation", "fleet", "place", "resume")
         )
         self.steps = np.array([worker.step.value for worker in workers], dtype=np.int64)
-        self.points = np.array(plan.points, dtype=np.float64).reshape(-1, 3)
+        self.points = plan.positions
         self.holders = np.full(len(plan.places), -1, dtype=np.int64)
         """By place, the worker that has a claim on it."""
         self.holders[self.places[self.places >= 0]] = np.flatnonzero(self.places >= 0)

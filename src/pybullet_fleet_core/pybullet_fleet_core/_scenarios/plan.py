@@ -4,8 +4,18 @@ Snapshots store these records by field name, so none may be renamed. A place is 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakValueDictionary
+
+import numpy as np
 
 from .._models.description import Vector
+from .._state.packing import pack, unpack
+from .._state.parts import Part
+from .._state.typed import decode, encode
+from ..geometry import Floats
+
+_plans: "WeakValueDictionary[str, Plan]" = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -80,3 +90,22 @@ class Plan:
     charge_until: float
     changes: list[Change]
     """In order of time."""
+
+    @cached_property
+    def positions(self) -> Floats:
+        """`points`, with shape (n, 3)."""
+        positions = np.array(self.points, dtype=np.float64).reshape(-1, 3)
+        positions.flags.writeable = False
+        return positions
+
+    @cached_property
+    def packed(self) -> Part:
+        part = Part.of(pack(encode(Plan, self)))
+        _plans[part.digest] = self
+        return part
+
+    @staticmethod
+    def unpacked(part: Part) -> "Plan":
+        """Forks and restores share the one that is here already."""
+        plan: Plan = _plans.get(part.digest) or decode(Plan, unpack(part.data))
+        return _plans.setdefault(plan.packed.digest, plan)

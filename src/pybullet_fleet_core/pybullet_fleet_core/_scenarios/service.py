@@ -40,7 +40,6 @@ class ScenarioService:
         self.dispatch = Dispatch(plan, self.crew, self.orders, self.jobs)
         self.second = state.ticks(1.0)
         self._applied = sum(change.tick < state.tick for change in plan.changes)
-        self._saved_plan: Any = None
 
     @property
     def code(self) -> Mapping[str, Callable[..., Any]]:
@@ -89,9 +88,8 @@ class ScenarioService:
                 "The dispatcher has not declared its state, so a snapshot could not continue exactly. "
                 "Give it with dispatcher_state={...}, or with dispatcher_state={} if it keeps nothing between rounds."
             )
-        self._saved_plan = self._saved_plan or encode(Plan, self.plan)
         return {
-            "plan": self._saved_plan,
+            "plan": self.plan.packed,
             "workers": encode(list[Worker], self.crew.workers),
             "books": encode(Books, self.orders.books),
             "pools": encode(dict[str, Pool], self.loads.pools),
@@ -101,7 +99,7 @@ class ScenarioService:
 
 
 def load(state: State, saved: Any, code: services.Code) -> ScenarioService:
-    plan, workers = decode(Plan, saved["plan"]), decode(list[Worker], saved["workers"])
+    plan, workers = Plan.unpacked(saved["plan"]), decode(list[Worker], saved["workers"])
     books, pools = decode(Books, saved["books"]), decode(dict[str, Pool], saved["pools"])
     service = ScenarioService(state, plan, workers, books, pools)
     service.statistics.load(saved["statistics"])

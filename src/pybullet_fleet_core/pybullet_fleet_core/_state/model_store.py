@@ -1,7 +1,6 @@
 """Model descriptions as bytes, named by the hash of those bytes."""
 
 import dataclasses
-import hashlib
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
@@ -11,12 +10,13 @@ from .._models.description import Drive, Joint, Link, Mesh, Model, Shape
 from .._models.equipment import ReadOnlySettings, SlotcarSettings
 from ..geometry import Pose
 from .packing import pack, unpack
+from .parts import Part
 
 _RECORDS = {
     record.__name__: record
     for record in (Drive, Joint, Link, Mesh, Model, Pose, ReadOnlySettings, Shape, SlotcarSettings)
 }
-_encoded: WeakKeyDictionary[Model, tuple[str, bytes]] = WeakKeyDictionary()
+_encoded: WeakKeyDictionary[Model, Part] = WeakKeyDictionary()
 # A restore mostly meets the models that are loaded already, and keeps what was computed from them.
 _loaded: WeakValueDictionary[str, Model] = WeakValueDictionary()
 
@@ -36,23 +36,18 @@ def _rebuild(value: Any) -> Any:
     return tuple(map(_rebuild, value)) if isinstance(value, list) else value
 
 
-def _entry(model: Model) -> tuple[str, bytes]:
+def encode_model(model: Model) -> Part:
     if model not in _encoded:
-        data = pack(_flatten(model))
-        _encoded[model] = hashlib.sha256(data).hexdigest(), data
-        _loaded[_encoded[model][0]] = model
+        part = _encoded[model] = Part.of(pack(_flatten(model)))
+        _loaded[part.digest] = model
     return _encoded[model]
 
 
 def digest_of(model: Model) -> str:
     """The content hash: equal for equal descriptions, wherever their files were."""
-    return _entry(model)[0]
+    return encode_model(model).digest
 
 
-def encode_model(model: Model) -> bytes:
-    return _entry(model)[1]
-
-
-def decode_model(data: bytes) -> Model:
-    model: Model = _loaded.get(hashlib.sha256(data).hexdigest()) or _rebuild(unpack(data))
+def decode_model(part: Part) -> Model:
+    model: Model = _loaded.get(part.digest) or _rebuild(unpack(part.data))
     return model

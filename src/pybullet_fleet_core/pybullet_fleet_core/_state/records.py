@@ -60,7 +60,7 @@ class Service(Protocol):
         """Called at the start of each step, before the user's systems."""
 
     def save(self, *, strict: bool) -> Any:
-        """All that it keeps, in a form that `packing.pack` takes.
+        """All that it keeps, in a form that `packing.pack` takes. If that is a dict, its values may also be `Part`s.
 
         With `strict`, for a snapshot, it raises a `SnapshotError` if that is not enough to go on exactly.
         """

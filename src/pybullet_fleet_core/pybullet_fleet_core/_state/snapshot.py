@@ -8,18 +8,21 @@ import dataclasses
 import hashlib
 import struct
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import SnapshotError
+from ..errors import RecordingError, SnapshotError
 from .actions import ActionRecord, ActionStatus, Charge, GoTo, Move, Outcome, Wait
 from .consistency import check_consistency
 from .handling import HANDLING_ACTIONS, HandlingState
 from .migrations import migrate
 from .model_store import decode_model, digest_of, encode_model
 from .packing import from_plain, pack, to_plain, unpack
+from .parts import Part, find_part
 from .records import Settings, UserSystem
 from .site import SiteState
 from .state import State
@@ -27,7 +30,7 @@ from .table import COLUMNS, Column
 from .traffic import TrafficState, network_of, packed_roadmaps
 from .typed import decode, encode
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _MAGIC = b"FLEETSIM"
 _HEAD = struct.Struct("<8sI")
 _CHECKSUM_SIZE = 32
@@ -38,8 +41,17 @@ _ACTION_KINDS = {record.kind: record for record in _RECORDS}
 _OUTCOMES = dict[str, list[Outcome]]
 
 
-def _document(state: State, *, strict: bool) -> dict[str, Any]:
-    """All of the state but the models' content. Users' names are values, never keys, so none can pass for a tag."""
+def _document(state: State, parts: dict[str, Part], *, strict: bool) -> dict[str, Any]:
+    """All of the state but what goes into `parts`. Users' names are values, never keys, so none can pass for a tag."""
+
+    def named(part: Part) -> str:
+        parts[part.digest] = part
+        return part.digest
+
+    def service(saved: Any) -> tuple[Any, dict[str, str]]:
+        own = {key: named(item) for key, item in saved.items() if isinstance(item, Part)} if type(saved) is dict else {}
+        return {key: item for key, item in saved.items() if key not in own} if own else saved, own
+
     rows = state.count
     # The seed sequence is what `Generator.spawn` draws its children from.
     seeds: Any = state.random.bit_generator.seed_seq
@@ -49,17 +61,17 @@ def _document(state: State, *, strict: bool) -> dict[str, Any]:
         "settings": dataclasses.asdict(state.settings),
         "random": [seeds.entropy, seeds.n_children_spawned, state.random.bit_generator.state],
         "name_counters": list(state.name_counters.items()),
-        "models": [[key, digest_of(model)] for key, model in state.models.items()],
+        "models": [[key, named(encode_model(model))] for key, model in state.models.items()],
         "table": {name: getattr(state.table, name)[:rows] for name in COLUMNS},
         "site": encode(SiteState, state.site),
         "contacts": [state.contacts, state.gathered],
         "handling": encode(HandlingState, state.handling),
         "traffic": encode(TrafficState, state.traffic),
-        "roadmaps": packed_roadmaps(state.traffic.network),
+        "roadmaps": list(map(named, packed_roadmaps(state.traffic.network))),
         "actions": [
             [action.kind, encode(type(action), action)] for row in sorted(state.queues) for action in state.queues[row]
         ],
-        "services": [[name, service.save(strict=strict)] for name, service in state.services.items()],
+        "services": [[name, *service(each.save(strict=strict))] for name, each in state.services.items()],
         "outcomes": encode(_OUTCOMES, dict(sorted(state.outcomes.items()))),
         "components": [
             [name, column.new(1), state.components[name][:rows]] for name, column in state.component_types.items()
@@ -72,18 +84,21 @@ def _document(state: State, *, strict: bool) -> dict[str, Any]:
 
 
 def state_hash(state: State) -> str:
-    return hashlib.sha256(pack(_document(state, strict=False))).hexdigest()
+    return hashlib.sha256(pack(_document(state, {}, strict=False))).hexdigest()
 
 
-def write_snapshot(state: State, backend: str) -> bytes:
+def write_snapshot(state: State, backend: str, *, store: dict[str, bytes] | None = None) -> bytes:
+    """With `store`, the parts that never change are put there by their SHA-256, and left out of the bytes."""
     for name, system in state.systems.items():
         if system.state is None:
             raise SnapshotError(
                 f"The {system.kind} {name!r} has not declared its state, so a snapshot could not continue exactly. "
                 "Add it with state={...}, or with state={} if it keeps nothing between steps."
             )
-    models = [encode_model(model) for model in state.models.values()]
-    content = {"backend": backend, "state": _document(state, strict=True), "models": models}
+    parts: dict[str, Part] = {}
+    held: dict[str, bytes] = {}
+    content = {"backend": backend, "state": _document(state, parts, strict=True), "parts": held}
+    (held if store is None else store).update((digest, part.data) for digest, part in parts.items())
     data = _HEAD.pack(_MAGIC, FORMAT_VERSION) + pack(content)
     return data + hashlib.sha256(data).digest()
 
@@ -96,7 +111,8 @@ class Snapshot(NamedTuple):
     """What each saved. They are not in `state` yet, since they may need the user's code."""
 
 
-def read_snapshot(data: bytes) -> Snapshot:
+def read_snapshot(data: bytes, fetch: Callable[[str], bytes] | None = None) -> Snapshot:
+    """`fetch` gives the parts that went into a `store`. It is asked only for those that this process lacks."""
     if not data.startswith(_MAGIC):
         raise SnapshotError("This is not a snapshot: it does not begin with the bytes FLEETSIM.")
     if len(data) < _HEAD.size + _CHECKSUM_SIZE:
@@ -111,10 +127,17 @@ def read_snapshot(data: bytes) -> Snapshot:
         raise SnapshotError("The snapshot's checksum does not match: it was truncated or altered.")
     try:
         content = unpack(data[_HEAD.size : -_CHECKSUM_SIZE])
-        saved = migrate(content["state"], version)
-        state = _state(saved, content["models"])
+        migrate(content, version)
+        part = partial(find_part, held=content["parts"], fetch=fetch)
+        state = _state(content["state"], part)
         check_consistency(state)
-        return Snapshot(state, str(content["backend"]), dict(saved["services"]))
+        services = {
+            name: {**saved, **{key: part(digest) for key, digest in own.items()}} if own else saved
+            for name, saved, own in content["state"]["services"]
+        }
+        return Snapshot(state, str(content["backend"]), services)
+    except (SnapshotError, RecordingError):
+        raise
     except Exception as error:
         # The checksum held, so another program wrote this, and its faults can take any form.
         raise SnapshotError(f"The snapshot's content is not valid: {type(error).__name__}: {error}") from error
@@ -126,19 +149,19 @@ def _fill(target: NDArray[Any], saved: NDArray[Any], rows: int, name: str) -> No
     target[:rows] = saved
 
 
-def _state(saved: dict[str, Any], models: list[bytes]) -> State:
+def _state(saved: dict[str, Any], part: Callable[[str], Part]) -> State:
     seed, children, stream = saved["random"]
     state = State(Settings(**saved["settings"]), np.random.SeedSequence(int(seed), n_children_spawned=children))
     state.random.bit_generator.state = stream
     for name in _PLAIN_FIELDS:
         setattr(state, name, saved[name])
     state.name_counters = dict(saved["name_counters"])
-    state.models = {key: decode_model(data) for (key, _), data in zip(saved["models"], models, strict=True)}
+    state.models = {key: decode_model(part(digest)) for key, digest in saved["models"]}
     state.contacts, state.gathered = saved["contacts"]
     state.site = decode(SiteState, saved["site"])
     state.handling = decode(HandlingState, saved["handling"])
     state.traffic = decode(TrafficState, saved["traffic"])
-    state.traffic.use(network_of(saved["roadmaps"]))
+    state.traffic.use(network_of(list(map(part, saved["roadmaps"]))))
     state.outcomes = decode(_OUTCOMES, saved["outcomes"])
 
     rows = state.count

@@ -1,18 +1,18 @@
 """The state of the traffic on lane graphs. Snapshots store these records by field name, so none may be renamed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import IntEnum
-from types import GenericAlias
-from typing import Any, NamedTuple, get_type_hints
+from typing import NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 
-from .._models.lanes import Lane, Node, Roadmap
+from .._models.lanes import Roadmap
 from .._models.network import Network
 from ..geometry import Floats
 from .packing import pack, unpack
+from .parts import Part
 from .table import Ints
 from .typed import decode, encode
 
@@ -136,42 +136,21 @@ class TrafficState:
 
 
 # A large network takes far longer to build than a snapshot does to restore, so forks share theirs.
-_networks: WeakValueDictionary[tuple[bytes, ...], Network] = WeakValueDictionary()
-_packed: WeakKeyDictionary[Network, tuple[bytes, ...]] = WeakKeyDictionary()
+_networks: WeakValueDictionary[tuple[Part, ...], Network] = WeakValueDictionary()
+_packed: WeakKeyDictionary[Network, tuple[Part, ...]] = WeakKeyDictionary()
 
 
-def pack_roadmap(roadmap: Roadmap) -> bytes:
-    """Field by field, which is many times quicker than record by record."""
-    nodes, lanes = roadmap.nodes, roadmap.lanes
-    return pack(
-        {
-            "nodes": {name: [getattr(node, name) for node in nodes] for name in Node.__slots__},
-            "lanes": {name: [getattr(lane, name) for lane in lanes] for name in Lane.__slots__},
-            "site": encode(Roadmap, replace(roadmap, nodes=(), lanes=())),
-        }
-    )
+def pack_roadmap(roadmap: Roadmap) -> Part:
+    return Part.of(pack(encode(Roadmap, roadmap)))
 
 
-def _records(kind: Any, columns: dict[str, Any]) -> tuple[Any, ...]:
-    hints = get_type_hints(kind)
-    values = [decode(GenericAlias(list, hints[name]), column) for name, column in columns.items()]
-    return tuple(kind(**dict(zip(columns, each, strict=True))) for each in zip(*values, strict=True))
-
-
-def _unpack_roadmap(data: bytes) -> Roadmap:
-    saved = unpack(data)
-    nodes, lanes = _records(Node, saved["nodes"]), _records(Lane, saved["lanes"])
-    site: Roadmap = decode(Roadmap, saved["site"])
-    return replace(site, nodes=nodes, lanes=lanes)
-
-
-def packed_roadmaps(network: Network) -> tuple[bytes, ...]:
+def packed_roadmaps(network: Network) -> tuple[Part, ...]:
     return _packed[network]
 
 
-def network_of(packed: Sequence[bytes]) -> Network:
+def network_of(packed: Sequence[Part]) -> Network:
     key = tuple(packed)
     if (network := _networks.get(key)) is None:
-        network = _networks[key] = Network([_unpack_roadmap(data) for data in key])
+        network = _networks[key] = Network([decode(Roadmap, unpack(part.data)) for part in key])
         _packed[network] = key
     return network
