@@ -29,8 +29,10 @@ def test_what_is_moved_by_hand_is_followed_but_only_while_somebody_watches():
 
         viewer = Viewer(SimpleNamespace(node=fleet.node), "fleet/markers", qos.LATCHED)
         run_until(fleet, lambda: viewer.namespaces_showing(box))
-        assert "message" in scene_work(fleet, box)
+        # The node rests after a picture for as long as that was slow, so it is not known when it notices the move.
+        box.set_pose(Pose((-1, 0, 0)))
         run_until(fleet, lambda: viewer.namespaces_showing(box) and viewer.markers["objects", 1].frame_locked)
+        assert "message" in scene_work(fleet, box)
         sent = len(viewer.messages)
         other.set_pose(Pose.from_xyz(1, 2, 3, yaw=1.0))
         run_until(fleet, lambda: viewer.namespaces_showing(other))

@@ -99,7 +99,7 @@ def test_a_deadlock_is_in_the_feedback_the_result_the_log_and_the_diagnostics(cl
 
     traffic = first(client, DiagnosticArray, "/diagnostics", where=is_ring).status[2]
     assert (traffic.name, traffic.level) == ("fleet_node: traffic", DiagnosticStatus.WARN)
-    client.wait_for(lambda: goals[0].feedback[-1].blocked_by == "two")
+    client.wait_for(lambda: goals[0].feedback and goals[0].feedback[-1].blocked_by == "two")
     assert "has waited for 'two'" in client.server.output
     outcome = result(client, client.send(robot="one", place="y", blocked_timeout=1.0))
     assert outcome.error_code == ErrorCode.DEADLOCK

@@ -452,7 +452,10 @@ def test_cmd_vel_drives_a_read_only_robot_until_it_falls_silent(rmf, steer, topi
     rmf.logged(f"Dropped a message on /{topic.lstrip('/')}")
     steer(topic, 0.25, 0.125)
     moving = rmf.first(RobotState, "cart", lambda state: state.location.x > 0)
-    (rest,) = {place(each) for each in rmf.during(RobotState, "cart", seconds(moving) + 4, 2)}
+    # Its states are limited in wall time, so a node that catches up may leave out seconds of them.
+    stopped = rmf.first(RobotState, "cart", since=seconds(moving) + 4)
+    rest = place(rmf.first(RobotState, "cart", since=seconds(stopped) + 2))
+    assert place(stopped) == rest
     # An arc of radius 2 m through 0.25 rad.
     assert rest == pytest.approx((2 * math.sin(0.25), 42 - 2 * math.cos(0.25), 0.25), abs=0.05)
 

@@ -32,10 +32,13 @@ def test_the_node_ends_in_the_state_of_fleetsim_run_also_by_way_of_a_snapshot(tm
     expected = json.loads(subprocess.check_output(["fleetsim", "run", "warehouse", *flags, "--json"]))
     assert expected["tasks_done"] > 0
     options = {"snapshot_dir": tmp_path, "results_files": [tmp_path / "run.json", tmp_path / "run.html"]}
-    with running_node(scenario="warehouse", real_time_factor=10, diagnostics_rate=20, **CHOICES, **options) as client:
+    # It waits for the client, since "early" must be before the end however long discovery takes.
+    options |= {"start_paused": True, "real_time_factor": 10, "diagnostics_rate": 20}
+    with running_node(scenario="warehouse", **CHOICES, **options) as client:
         heard = client.listen(String, "fleet/results", qos.LATCHED)
         client.listen(MarkerArray, "fleet/markers", qos.LATCHED)
-        assert figures(client, lambda shown: float(shown["time"]) > 20)["orders.in_progress"] != "0"
+        client.call("fleet/resume")
+        figures(client, lambda shown: float(shown["time"]) > 20 and shown["orders.in_progress"] != "0")
         ok(client.call("fleet/save_snapshot", name="early"))
         client.set_parameter("real_time_factor", 0)
         client.wait_for(lambda: heard)
