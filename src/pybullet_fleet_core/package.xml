@@ -15,6 +15,8 @@
   <exec_depend>py_trees</exec_depend>
   <exec_depend>python3-collada-pip</exec_depend>
   <exec_depend>python3-jsonschema</exec_depend>
+  <!-- For recordings. rosdep has no key for mcap alone; this one brings it, and zstandard. -->
+  <exec_depend>python3-mcap-ros2-support</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
@@ -25,6 +27,7 @@
   <test_depend>python3-matplotlib</test_depend>
   <test_depend>python3-pybullet-pip</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-rosbags-pip</test_depend>
   <test_depend>python3-yourdfpy-pip</test_depend>
   <test_depend>xacro</test_depend>
 
