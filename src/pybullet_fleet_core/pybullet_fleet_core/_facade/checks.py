@@ -69,6 +69,12 @@ def text(name: str, value: object) -> str:
     return str(value)
 
 
+def snapshot(name: str, value: object) -> bytes:
+    if not isinstance(value, bytes | bytearray | memoryview):
+        raise InvalidValueError(f"{name} is bytes, got {brief(value)}. Read a file with Path.read_bytes().")
+    return bytes(value)
+
+
 def function(name: str, value: T) -> T:
     if not callable(value):
         raise InvalidValueError(f"{name} must be callable, got {brief(value)}.")

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from .._backends import BACKENDS
 from .._state.actions import ActionRecord
+from .._state.delta import apply_delta, is_delta, make_delta
 from .._state.records import EventKind, Settings, UserSystem
 from .._state.snapshot import Snapshot, read_snapshot, state_hash, write_snapshot
 from .._state.state import State
@@ -347,35 +348,43 @@ class Simulation:
 
     # Snapshots
 
-    def snapshot(self) -> bytes:
-        """The whole state, models included. Callbacks and the code of systems are not in it."""
+    def snapshot(self, base: bytes | None = None) -> bytes:
+        """The whole state, models included. Callbacks and the code of systems are not in it.
+
+        With `base`, a full snapshot, it is a delta: only what differs from that, and of no use without it.
+        """
         self._engine.require_whole_step("take a snapshot")
-        return write_snapshot(self._engine.state, self.backend)
+        full = write_snapshot(self._engine.state, self.backend)
+        return full if base is None else make_delta(checks.snapshot("base", base), full)
 
-    def save_snapshot(self, path: checks.PathLike) -> None:
+    def save_snapshot(self, path: checks.PathLike, base: bytes | None = None) -> None:
         """Write `snapshot` to a file. If that fails or is interrupted, a file that was there is intact."""
-        write_atomically(Path(checks.paths("path", [path])[0]), self.snapshot())
+        write_atomically(Path(checks.paths("path", [path])[0]), self.snapshot(base))
 
-    def restore(self, data: bytes, *, systems: Mapping[str, Callable[..., Any]] | None = None) -> None:
+    def restore(
+        self, data: bytes, base: bytes | None = None, *, systems: Mapping[str, Callable[..., Any]] | None = None
+    ) -> None:
         """Go to the state of a snapshot, keeping the backend, threads and callbacks. On an error nothing changes.
 
         Handles and open actions that the snapshot also holds stay valid; other open actions end with the code
         RESTORED. `systems` gives, by name, the code of the snapshot's systems and controllers that are not here.
+        A delta needs the `base` that it was made against.
         """
         self._engine.require_whole_step("restore a snapshot")
-        self._engine.adopt(_read(data), _code(systems))
+        self._engine.adopt(_read(data, base), _code(systems))
 
     @classmethod
     def from_snapshot(
         cls,
         data: bytes,
+        base: bytes | None = None,
         *,
         backend: str | None = None,
         threads: int = 1,
         systems: Mapping[str, Callable[..., Any]] | None = None,
     ) -> Simulation:
         """A new simulation in the state of a snapshot, by default on the backend that it was taken on."""
-        snapshot = _read(data)
+        snapshot = _read(data, base)
         sim = cls(backend=snapshot.backend if backend is None else backend, threads=threads)
         sim._engine.adopt(snapshot, _code(systems))
         return sim
@@ -389,10 +398,9 @@ class Simulation:
         return state_hash(self._engine.state)
 
 
-def _read(data: bytes) -> Snapshot:
-    if not isinstance(data, bytes | bytearray | memoryview):
-        raise InvalidValueError(f"A snapshot is bytes, got {checks.brief(data)}. Read a file with Path.read_bytes().")
-    return read_snapshot(bytes(data))
+def _read(data: bytes, base: bytes | None) -> Snapshot:
+    data, base = checks.snapshot("A snapshot", data), None if base is None else checks.snapshot("base", base)
+    return read_snapshot(apply_delta(base, data) if is_delta(data) else data)
 
 
 def _code(systems: Mapping[str, Callable[..., Any]] | None) -> dict[str, Callable[..., Any]]:
