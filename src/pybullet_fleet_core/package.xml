@@ -12,11 +12,11 @@
   <build_depend>pybind11-dev</build_depend>
   <build_depend>python3-dev</build_depend>
 
+  <!-- For recordings. rosdep has no key for mcap alone; this one brings it, and zstandard. -->
+  <exec_depend>mcap-ros2-support</exec_depend>
   <exec_depend>py_trees</exec_depend>
   <exec_depend>python3-collada-pip</exec_depend>
   <exec_depend>python3-jsonschema</exec_depend>
-  <!-- For recordings. rosdep has no key for mcap alone; this one brings it, and zstandard. -->
-  <exec_depend>python3-mcap-ros2-support</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
