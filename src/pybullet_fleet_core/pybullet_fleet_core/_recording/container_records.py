@@ -72,6 +72,10 @@ class File:
             done += os.pwrite(self._descriptor(), memoryview(data)[done:], self.size + done)
         self.size += done
 
+    def cut(self, size: int) -> None:
+        self.size = size
+        os.ftruncate(self._descriptor(), size)
+
     def sync(self) -> None:
         os.fsync(self._descriptor())
 

@@ -33,7 +33,7 @@ class Writer:
         self._messages: list[Message] = []
         self._size = self._time = 0
         self._due = 0.0
-        self._attached: set[str] = set()
+        self._attached: frozenset[str] = frozenset()
         self._failure = ""
         self._closed = False
         head = make_head(metadata)
@@ -66,7 +66,7 @@ class Writer:
 
         def append() -> None:
             self._file.append(self._packer.attachment(self._file.size, self._time, name, data))
-            self._attached.add(name)
+            self._attached |= {name}
 
         if name not in self._attached:
             self._guarded(append)
@@ -87,10 +87,11 @@ class Writer:
         """Write the index, and wait until the disk has it all. A second call does nothing."""
         if self._closed:
             return
-        if self._failure:
+        try:
+            uninterrupted(self._close)
+        except RecordingError:
             self._closed = True
-            raise RecordingError(self._failure)
-        self._guarded(self._finish)
+            raise
 
     def _check(self) -> None:
         if self._failure or self._closed:
@@ -100,37 +101,39 @@ class Writer:
         self._file.append(self._packer.chunk(self._file.size, self._messages))
         self._messages, self._size = [], 0
 
+    def _close(self) -> None:
+        self.flush()
+        self._guarded(self._finish)
+        self._closed = True
+        self._file.close()
+
     def _finish(self) -> None:
         from .container_head import read_head
         from .container_records import DamageError
         from .container_summary import finish
 
-        self._closed = True
-        if self._messages:
-            self._end_chunk()
         try:
             finish(self._file, read_head(self._file))
         except (DamageError, RecordingError):
             raise OSError(0, "Something else has changed the file") from None
-        self._file.close()
 
     def _guarded(self, work: Callable[[], None]) -> None:
-        """Do `work` whole. Ctrl-C waits for that; anything else that breaks it off ends the recording."""
+        """Do `work` whole or not at all. Ctrl-C waits for it, but the handler of another signal may raise within."""
 
         def attempt() -> None:
+            before = self._file.size, self._messages, self._size, self._attached
             try:
                 work()
             except OSError as error:
-                self._fail(error.strerror or str(error))
+                cause = error.strerror or error
+                self._failure = f"The recording {self.path} has ended: {cause}. It opens up to its last whole chunk."
+                self._messages = []
+                with suppress(OSError):
+                    self._file.close()
                 raise RecordingError(self._failure) from None
-            except BaseException as error:
-                self._fail(f"Writing was broken off by {type(error).__name__}")
+            except BaseException:
+                size, self._messages, self._size, self._attached = before
+                self._file.cut(size)
                 raise
 
         uninterrupted(attempt)
-
-    def _fail(self, cause: str) -> None:
-        self._failure = f"The recording {self.path} has ended: {cause}. It opens up to its last whole chunk."
-        self._messages = []
-        with suppress(OSError):
-            self._file.close()
