@@ -3,12 +3,7 @@
 from dataclasses import dataclass
 
 from pybullet_fleet_core import Agent, Event, Group, Simulation
-
-from .names import ros_names
-
-BASE_LINK = "base_link"
-# A robot of this name would have the fleet's own action as its endpoint.
-RESERVED = ("fleet",)
+from pybullet_fleet_core.ros_format import BASE_LINK, robot_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +42,6 @@ class Roster:
     @property
     def fleet(self) -> Fleet:
         if self._stale:
-            group, known = self._sim.group(), self._fleet.ros_names
-            names = group.names
-            tokens = {name: known[name] for name in names if name in known}
-            newcomers = [name for name in names if name not in known]
-            tokens |= ros_names(newcomers, [*RESERVED, *tokens.values()], "robot")
-            self._fleet, self._stale = Fleet(group, {name: tokens[name] for name in names}), False
+            group = self._sim.group()
+            self._fleet, self._stale = Fleet(group, robot_names(group.names, self._fleet.ros_names)), False
         return self._fleet

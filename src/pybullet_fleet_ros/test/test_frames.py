@@ -5,10 +5,10 @@ from rclpy.validate_full_topic_name import validate_full_topic_name
 from ros_support import at, attached, box_urdf, first, ok, positions, result, spawn
 from tf2_msgs.msg import TFMessage
 
+from pybullet_fleet_core.ros_format import ros_names
 from pybullet_fleet_msgs.msg import Robots
 from pybullet_fleet_ros import qos
 from pybullet_fleet_ros.harness.running import running_node
-from pybullet_fleet_ros.names import ros_names
 
 ODD_NAMES = [
     "amr-1",

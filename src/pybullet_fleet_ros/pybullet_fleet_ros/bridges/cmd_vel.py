@@ -5,12 +5,12 @@ from typing import Any
 
 from geometry_msgs.msg import Twist, TwistStamped
 
+from pybullet_fleet_core.ros_format import RESERVED, ros_names
+
 from .. import qos
 from ..context import Context
 from ..inlets import Inlet
 from ..inventory import Things
-from ..names import ros_names
-from ..roster import RESERVED
 from .base import Bridge
 
 

@@ -4,12 +4,12 @@ import numpy as np
 from tf2_msgs.msg import TFMessage
 
 from pybullet_fleet_core import Pose
+from pybullet_fleet_core.ros_format import BASE_LINK, ros_names
 
 from .. import cdr
 from ..context import Context
-from ..names import ros_names
 from ..outlets import LatchedOutlet
-from ..roster import BASE_LINK, Fleet
+from ..roster import Fleet
 from .base import Bridge
 
 _RATE = 20.0

@@ -9,10 +9,10 @@ import numpy as np
 from visualization_msgs.msg import Marker
 
 from pybullet_fleet_core import Agent, Event, Pose, SimObject
+from pybullet_fleet_core.ros_format import ros_names
 
 from ..context import Context
 from ..drawing import Color, draw, volume
-from ..names import ros_names
 from ..roster import Fleet
 
 _COLORS: dict[str, Color] = {
