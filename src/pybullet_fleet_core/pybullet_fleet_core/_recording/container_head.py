@@ -56,7 +56,8 @@ def make_head(metadata: dict[str, str]) -> bytes:
     start = MAGIC + serialise(records.Header(profile="ros2", library=_LIBRARY))
     about = serialise(records.Metadata(_METADATA, {**metadata, _VERSION: str(FORMAT_VERSION)}))
     head = start + about + serialise(*SCHEMA_RECORDS, *CHANNEL_RECORDS)
-    return head + label(b"", zlib.crc32(head))
+    # The stream reader of mcap 1.2 fails on an unknown record of under nine bytes, so this label is not empty.
+    return head + label(serialise(records.MetadataIndex(len(start), len(about), _METADATA)), zlib.crc32(head))
 
 
 def read_head(file: File) -> Head:
