@@ -1,0 +1,5 @@
+"""Watching a simulation in Rerun, and pictures of it from above."""
+
+from ._viewing.viewer import Viewer
+
+__all__ = ["Viewer"]
