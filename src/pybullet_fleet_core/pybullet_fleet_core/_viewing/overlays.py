@@ -69,7 +69,9 @@ class Overlays:
         for level, path in enumerate(self._paths):
             ends = _raised(lanes[self._levels.at(lanes[:, 0, 2]) == level], 0.02)
             data = np.full(len(ends), 2), ends.reshape(-1, 3)
-            self._show(f"{path}/lanes", data, _lines, partial(rr.LineStrips3D.from_fields, colors=[0x8C9096FF], radii=0.02))
+            self._show(
+                f"{path}/lanes", data, _lines, partial(rr.LineStrips3D.from_fields, colors=[0x8C9096FF], radii=0.02)
+            )
             here = _raised(chargers[self._levels.at(chargers[:, 2]) == level], 0.02)
             look = partial(rr.Points3D.from_fields, colors=[rgb("charger")], radii=0.15)
             self._show(f"{path}/chargers", [here], _points, look)
