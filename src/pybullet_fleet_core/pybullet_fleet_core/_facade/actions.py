@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from .._state.actions import ActionRecord, ActionStatus
 from .._state.records import EventKind
@@ -13,6 +13,7 @@ from .._systems import actions
 from ..errors import ErrorCode, InvalidValueError
 from . import checks, commands
 from .engine import Engine
+from .journal import command
 
 A = TypeVar("A", bound="Action")
 _CLASSES: dict[type[ActionRecord], type[Action]] = {}
@@ -32,6 +33,18 @@ class Action:
             raise InvalidValueError("Action is only the base of MoveAction and the rest. Make one of those.")
         self._engine: Engine | None = None
         self._record, record.handle = record, self
+
+    @classmethod
+    def _of(cls, record: ActionRecord) -> Self:
+        """A new action that asks for what `record` does, giving objects by their names."""
+        action = object.__new__(cls)
+        Action.__init__(action, record)
+        return action
+
+    @property
+    def _subjects(self) -> tuple[object, ...]:
+        """The handles and names that it was given."""
+        return ()
 
     def _bind(self, engine: Engine) -> None:
         """Look up what it names, or raise. It is about to be queued, though the batch may yet be refused."""
@@ -68,6 +81,7 @@ class Action:
             return 0.0
         return actions.RUNNERS[type(self._record)].distance_left(self._engine.state, self._record)
 
+    @command(unless=lambda action: action.done)
     def cancel(self) -> None:
         """End the action now, and let the robot brake within its limits. Does nothing once it has ended."""
         if self.done:
@@ -76,18 +90,24 @@ class Action:
         if self._engine is None:
             self._record.status, self._record.code, self._record.message = outcome
             return
-        with self._engine.command() as state:
-            actions.end(state, self._record, *outcome)
+        actions.end(self._engine.state, self._record, *outcome)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.id} {checks.brief(self._record.request[1])}: {self.status.name}>"
 
 
+def new_action(record: ActionRecord) -> Action:
+    return _CLASSES[type(record)]._of(record)
+
+
+def record_kinds() -> dict[str, type[ActionRecord]]:
+    return {record.kind: record for record in _CLASSES}
+
+
 def action_of(engine: Engine, record: ActionRecord) -> Action:
     """The one object that stands for `record`. An action from a snapshot gets it on first use."""
     if record.handle is None:
-        record.handle = object.__new__(_CLASSES[type(record)])
-        record.handle._engine, record.handle._record = engine, record
+        new_action(record)._engine = engine
     action: Action = record.handle
     return action
 
@@ -102,10 +122,9 @@ def add_actions(engine: Engine, rows: Ints, given: Iterable[A], preempt: bool, n
         raise InvalidValueError("An action runs once, on one robot, and this one is used already. Make a new one.")
     for action in batch:
         action._bind(engine)
-    with engine.command() as state:
-        commands.add_records(state, rows, [action._record for action in batch], preempt)
-        for action in batch:
-            action._engine, action._record.notify = engine, notify
+    commands.add_records(engine.state, rows, [action._record for action in batch], preempt)
+    for action in batch:
+        action._engine, action._record.notify = engine, notify
     return batch
 
 

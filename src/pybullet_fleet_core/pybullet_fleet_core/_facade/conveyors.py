@@ -19,6 +19,7 @@ from .engine import Engine
 from .equipment import Equipment
 from .group import lookup
 from .handles import SimObject, handles
+from .journal import command
 
 _THICKNESS = 0.1
 _SHORTEST = 0.01
@@ -66,10 +67,12 @@ class Conveyor(Equipment):
         return self._record.stopped
 
     @stopped.setter
+    @command()
     def stopped(self, stopped: bool) -> None:
         self._record.stopped = checks.flag("stopped", stopped)
         belts.review(self._engine.state, self._body._slot)
 
+    @command()
     def put(self, item: SimObject | str) -> bool:
         """Teleport an object onto its entry, keeping its orientation. False, and no change, while that is taken."""
         state, belt = self._engine.state, self._record
@@ -145,12 +148,12 @@ def add_conveyor(
             f"A conveyor is at least {_SHORTEST} m long and slopes by at most 45 degrees, but {name!r} would run "
             f"{run:g} m and rise or fall by {rise:g} m."
         )
-    with engine.command() as state:
-        if feeds is not None:
-            belt.feeds = _fed_row(engine, feeds)
-            _check_junction(state, name, belt)
-        row = int(spawning.add_placements(engine, [_placement(name, belt)])[0])
-        state.handling.belts[row] = belt
-        if belt.feeds >= 0:
-            state.handling.belts[belt.feeds].feeders.append(row)
-        return Conveyor(engine, row)
+    state = engine.state
+    if feeds is not None:
+        belt.feeds = _fed_row(engine, feeds)
+        _check_junction(state, name, belt)
+    row = int(spawning.add_placements(engine, [_placement(name, belt)])[0])
+    state.handling.belts[row] = belt
+    if belt.feeds >= 0:
+        state.handling.belts[belt.feeds].feeders.append(row)
+    return Conveyor(engine, row)

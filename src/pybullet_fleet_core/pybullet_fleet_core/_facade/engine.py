@@ -7,10 +7,12 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, Protocol
 
 from .._backends import make_backend
 from .._backends.interrupts import uninterrupted
+from .._models.description import Model
 from .._state.actions import ActionRecord, ActionStatus
 from .._state.records import EventKind
 from .._state.snapshot import Snapshot
@@ -21,7 +23,37 @@ from .._systems.step import step
 from ..errors import ErrorCode, SnapshotError, UnsupportedError
 from . import services
 
+if TYPE_CHECKING:
+    from .._systems.routes import Routes
+    from .journal import Command
+
 Listener = Callable[[EventKind, int, tuple[str, ...], ActionRecord | None], None]
+
+
+class Journal(Protocol):
+    """What records a simulation. Where it cannot go on it takes itself off the engine, and raises."""
+
+    def call(self, command: Command, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Carry out a command from outside with `Engine.apply`, and note it."""
+
+    def before_step(self) -> None:
+        """All commands of this tick have been given."""
+
+    def after_step(self, *, disturbed: bool) -> None:
+        """The tick has turned, and no callback has run yet. It is `disturbed` if a service or a system raised."""
+
+    def idle(self) -> None:
+        """Wall time passes without a step."""
+
+
+class Player(Protocol):
+    """What the steps of a playback do in place of simulating."""
+
+    shown: int
+    """The recording's time of what the state shows, in nanoseconds."""
+
+    def __call__(self) -> bool:
+        """Let one timestep pass. Returns whether there is something new to see."""
 
 
 class Engine:
@@ -42,13 +74,22 @@ class Engine:
         # Replaced and never edited, so that a callback can subscribe or unsubscribe while they are being called.
         self.step_callbacks: tuple[Callable[[], object], ...] = ()
         self.listeners: tuple[tuple[EventKind, Listener], ...] = ()
+        self.journal: Journal | None = None
+        self.player: Player | None = None
+        self.routes: Routes | None = None
+        """The recorded ones, in a playback."""
+        self.find_model: Callable[[Callable[[], Model]], Model] = lambda load: load()
+        """What a command loads a model through. A recording keeps the model, and a replay needs no file."""
+        self.inside = False
+        """Whether a command, a service or a system is running. A replay makes their calls again by itself."""
+        self._holds = 0
         self._stepping = threading.Lock()
         self._in_systems = False
         self._delivering = False
         self._errors: list[BaseException] = []
 
     def step(self, count: int) -> None:
-        if not self._stepping.acquire(blocking=False):
+        if self.inside or not self._stepping.acquire(blocking=False):
             raise UnsupportedError("step() was called during a step, from a callback or from another thread.")
         try:
             self.timers.start()
@@ -58,8 +99,10 @@ class Engine:
                     break
             if not count:
                 self._apply_inbox()
+                if self.journal is not None:
+                    self._call(self.journal.idle)
         finally:
-            self._in_systems = self._delivering = False
+            self._in_systems = self.inside = self._delivering = False
             self._stepping.release()
         if self._errors:
             self._raise_held_back()
@@ -68,13 +111,10 @@ class Engine:
         if self.inbox:
             self._apply_inbox()
             self.timers.lap("commands")
-        if self.state.services:
-            self._run_services()
-            self.timers.lap("work")
-        if self.state.systems:
-            self._run_systems()
-            self.timers.lap("systems")
-        uninterrupted(self._built_in_stages)
+        if self.player is None:
+            self._simulate()
+        elif not self.player():
+            return
         if self.step_callbacks or self.state.events.pending:
             self._deliver()
             for callback in self.step_callbacks:
@@ -82,8 +122,23 @@ class Engine:
             self._deliver()
             self.timers.lap("callbacks")
 
+    def _simulate(self) -> None:
+        if self.journal is not None:
+            self._call(self.journal.before_step)
+            self.timers.lap("recording")
+        if self.state.services:
+            self._run_services()
+            self.timers.lap("work")
+        if self.state.systems:
+            self._run_systems()
+            self.timers.lap("systems")
+        uninterrupted(self._built_in_stages)
+
     def _built_in_stages(self) -> None:
         step(self.state, self.backend, self.timers)
+        if self.journal is not None:
+            self._call(partial(self.journal.after_step, disturbed=bool(self._errors)))
+            self.timers.lap("recording")
 
     def _apply_inbox(self) -> None:
         # Only what is there now, so that a busy producer cannot hold up the step.
@@ -100,17 +155,17 @@ class Engine:
         self._deliver()
 
     def _run_services(self) -> None:
-        self._in_systems = True
+        self._in_systems = self.inside = True
         for service in list(self.state.services.values()):
             self._call(service.update, self.simulation)
-        self._in_systems = False
+        self._in_systems = self.inside = False
 
     def _run_systems(self) -> None:
-        self._in_systems = True
+        self._in_systems = self.inside = True
         for name in list(self.state.systems):
             if name in self.state.systems:
                 self._call(self.run_system, name)
-        self._in_systems = False
+        self._in_systems = self.inside = False
 
     def _call(self, callback: Callable[..., Any], *arguments: Any) -> None:
         try:
@@ -136,18 +191,49 @@ class Engine:
 
     @contextmanager
     def command(self) -> Iterator[State]:
-        """Apply a command. Its events are delivered on leaving, or with those of the step that it is part of."""
-        yield self.state
-        if self.state.events.pending and not self._delivering and not self._stepping.locked():
+        """Make one of several commands: no callback runs between them."""
+        self._holds += 1
+        try:
+            yield self.state
+        finally:
+            self._holds -= 1
+        self._settle()
+
+    def obey(self, command: Command, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Carry out a command from outside."""
+        if self.player is not None:
+            self.require_live("takes no commands")
+        result = (self.apply if self.journal is None else self.journal.call)(command, args, kwargs)
+        self._settle()
+        return result
+
+    def apply(self, command: Command, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        try:
+            self.inside = True
+            return command.function(*args, **kwargs)
+        finally:
+            self.inside = False
+
+    def _settle(self) -> None:
+        """Deliver a command's events, unless the step or the delivery that it is part of will."""
+        pending = self.state.events.pending
+        if pending and not (self.inside or self._holds or self._delivering or self._stepping.locked()):
             self._deliver()
             if self._errors:
                 self._raise_held_back()
+
+    def require_live(self, refusal: str) -> None:
+        if self.player is not None:
+            raise UnsupportedError(
+                f"A playback only shows what was recorded, and {refusal}. Recording.simulation() gives the whole state."
+            )
 
     def set_listeners(self, listeners: tuple[tuple[EventKind, Listener], ...]) -> None:
         self.listeners = listeners
         self.state.events.watched = {kind for kind, _ in listeners}
 
     def require_whole_step(self, what: str) -> None:
+        self.require_live(f"cannot {what}")
         if self._in_systems:
             raise SnapshotError(f"A system or controller runs inside a step and cannot {what}. Use on_step.")
 

@@ -16,6 +16,7 @@ from . import checks, commands
 from .engine import Engine
 from .group import lookup
 from .handles import SimObject, handles
+from .journal import command
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -67,9 +68,11 @@ class Door(Equipment):
     def _record(self) -> DoorRecord:
         return self._find(self._engine.state.site.doors, self._name)
 
+    @command()
     def open(self) -> None:
         self._wish(True)
 
+    @command()
     def close(self) -> None:
         """It waits for what is in its way, and opens again for what enters the doorway."""
         self._wish(False)
@@ -89,6 +92,7 @@ class Door(Equipment):
         return self._record.jammed
 
     @jammed.setter
+    @command()
     def jammed(self, jammed: bool) -> None:
         self._record.jammed = checks.flag("jammed", jammed)
         self._engine.state.site.working_doors.add(self._name)
@@ -104,6 +108,7 @@ class Lift(Equipment):
     def _record(self) -> LiftRecord:
         return self._find(self._engine.state.site.lifts, self._body._slot)
 
+    @command()
     def request(
         self,
         floor: str,
@@ -122,8 +127,7 @@ class Lift(Equipment):
             raise UnknownNameError.among(f"floor of the lift {self._name!r}", floor, self.floors)
         wanted = checks.choice("kind", kind, ("agv", "human", "end_session")), checks.text("session", session)
         doors_open = checks.flag("doors_open", doors_open)
-        with self._engine.command():
-            return lifts.request(self._engine.backend.scene, self._body._slot, str(floor), *wanted, doors_open)
+        return lifts.request(self._engine.backend.scene, self._body._slot, str(floor), *wanted, doors_open)
 
     @property
     def state(self) -> LiftState:
@@ -154,11 +158,12 @@ class Lift(Equipment):
         return self._record.offline
 
     @offline.setter
+    @command()
     def offline(self, offline: bool) -> None:
         self._record.offline = checks.flag("offline", offline)
-        with self._engine.command() as state:
-            state.site.working_lifts.add(self._body._slot)
-            lifts.announce(state, self._body._slot)
+        state = self._engine.state
+        state.site.working_lifts.add(self._body._slot)
+        lifts.announce(state, self._body._slot)
 
 
 class Workcell(Equipment):
@@ -170,6 +175,7 @@ class Workcell(Equipment):
     def _record(self) -> WorkcellRecord:
         return self._find(self._engine.state.site.workcells, self._body._slot)
 
+    @command()
     def request(self, request_id: str, robots: Iterable[SimObject | str]) -> bool | None:
         """Serve the nearest of `robots` at once, however far it is. Names that no robot has are skipped.
 
@@ -207,6 +213,7 @@ class ReadOnlyRobot(Equipment):
             raise self._stripped()
         return settings
 
+    @command()
     def set_velocity(self, forward: float, angular: float, *, timeout: float | None = 0.5) -> None:
         """As `Agent.set_velocity`, in m/s and rad/s. It has a differential drive, and the protective stop."""
         self.settings  # noqa: B018 (raises for a removed robot)

@@ -12,7 +12,7 @@ from .._state.packing import to_plain
 from .._state.records import UserSystem
 from .._state.state import State
 from .._state.table import Column
-from ..errors import DuplicateNameError, FleetError, InvalidValueError, UnknownNameError
+from ..errors import DuplicateNameError, FleetError, InvalidValueError, RecordingError, UnknownNameError
 from . import checks, commands
 from .engine import Engine
 from .group import Group
@@ -41,10 +41,19 @@ def own_state(owner: str, declared: dict[str, Any] | None) -> dict[str, Any] | N
     return copy.deepcopy(declared)
 
 
+def require_declared(engine: Engine, owner: str, declared: dict[str, Any] | None) -> None:
+    if declared is None and engine.journal is not None:
+        raise RecordingError(
+            f"The simulation is being recorded, so {owner} has to declare its state. "
+            "Give it state={...}, or state={} if it keeps nothing between steps."
+        )
+
+
 def add_system(engine: Engine, name: str, code: Callable[..., Any], system: UserSystem) -> None:
     if checks.label(f"A {system.kind}'s name", name) in engine.state.systems:
         raise DuplicateNameError(f"There is a system or controller called {name!r} already.")
     checks.function(f"The {system.kind} {name!r}", code)
+    require_declared(engine, f"the {system.kind} {name!r}", system.state)
     system.state = own_state(f"{system.kind} {name!r}", system.state)
     commands.require_robots(engine.state, system.rows)
     commands.require_uncontrolled(engine.state, system.rows)

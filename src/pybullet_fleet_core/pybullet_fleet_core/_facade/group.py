@@ -18,6 +18,7 @@ from . import checks, commands
 from .actions import A, add_actions
 from .engine import Engine
 from .handles import SimObject, handles
+from .journal import command
 
 
 def lookup(engine: Engine, item: SimObject | str) -> SimObject:
@@ -103,29 +104,30 @@ class Group:
             self._joint_slots = joints.indices(rows)
         return joints.data[:, 0].take(self._joint_slots)
 
+    @command()
     def set_poses(self, poses: checks.Poses) -> None:
         """Teleport the members to a list of poses, or to the rows of an array: x, y, z and optionally a quaternion."""
-        with self._engine.command():
-            commands.set_poses(self._engine, self._rows, poses)
+        commands.set_poses(self._engine, self._rows, poses)
 
+    @command()
     def set_velocities(self, twists: ArrayLike, *, timeout: float | None = 0.5) -> None:
         """`Agent.set_velocity` for all, from shape (n, 4): x, y and z in each robot's frame, and the yaw rate."""
-        with self._engine.command() as state:
-            commands.set_velocities(state, self._rows, twists, timeout)
+        commands.set_velocities(self._engine.state, self._rows, twists, timeout)
 
+    @command()
     def add_actions(self, actions: Iterable[A], *, preempt: bool = False) -> list[A]:
         """`Agent.add_action` for all, with one action for each member."""
         return add_actions(self._engine, self._rows, actions, preempt)
 
+    @command()
     def stop(self) -> None:
         """`Agent.stop` for all."""
-        with self._engine.command() as state:
-            commands.stop(state, self._rows)
+        commands.stop(self._engine.state, self._rows)
 
+    @command()
     def remove(self) -> None:
         """`SimObject.remove` for all."""
-        with self._engine.command():
-            removal.remove(self._engine.backend.scene, self._rows)
+        removal.remove(self._engine.backend.scene, self._rows)
 
     def _component(self, name: str) -> NDArray[Any]:
         components = self._engine.state.components
@@ -137,6 +139,7 @@ class Group:
         """The members' values of a component that was made with `Simulation.add_component`."""
         return self._component(component)[self._rows]
 
+    @command()
     def set(self, component: str, values: ArrayLike) -> None:
         """Write such a component: one value for all members, or one for each."""
         column, rows = self._component(component), self._rows

@@ -20,6 +20,7 @@ from ..geometry import Pose
 from . import checks, commands, spawning
 from .actions import A, Action, action_of, add_actions
 from .engine import Engine
+from .journal import command
 
 if TYPE_CHECKING:
     from .simulation import Simulation
@@ -35,6 +36,7 @@ class SimObject:
         self._made = next(MOMENTS)
 
     @staticmethod
+    @command(repeatable=False)
     def from_sdf(
         path: checks.PathLike, sim: Simulation, resource_paths: Iterable[checks.PathLike] = (), strict: bool = False
     ) -> list[SimObject]:
@@ -46,8 +48,7 @@ class SimObject:
         if not isinstance(engine, Engine) or isinstance(sim, SimObject):
             raise InvalidValueError(f"sim must be a Simulation, got {checks.brief(sim)}.")
         folders, strict = checks.paths("resource_paths", resource_paths), checks.flag("strict", strict)
-        with engine.command():
-            return handles(engine, spawning.add_world(engine, path, folders, strict))
+        return handles(engine, spawning.add_world(engine, path, folders, strict))
 
     @property
     def name(self) -> str:
@@ -85,13 +86,13 @@ class SimObject:
         table, row = self._engine.state.table, self._row
         return Pose(table.position[row].tolist(), table.orientation[row].tolist())
 
+    @command()
     def set_pose(self, pose: Pose) -> None:
         """Teleport the object: nothing is swept on the way. It is at rest afterwards, and a move goes on from there.
 
         Its cargo goes with it. If it is cargo itself, it no longer is.
         """
-        with self._engine.command():
-            commands.set_poses(self._engine, self._rows, [pose])
+        commands.set_poses(self._engine, self._rows, [pose])
 
     @property
     def carrier(self) -> SimObject | None:
@@ -105,6 +106,7 @@ class SimObject:
         return float(self._engine.state.table.mass[self._row])
 
     @mass.setter
+    @command()
     def mass(self, mass: float) -> None:
         self._engine.state.table.mass[self._row] = checks.number("mass", mass, low=0)
 
@@ -114,6 +116,7 @@ class SimObject:
         return COLLISION_MODES[self._engine.state.table.collision_mode.item(self._row)]
 
     @collision_mode.setter
+    @command()
     def collision_mode(self, mode: str) -> None:
         commands.set_collision_mode(self._engine, self._row, mode)
 
@@ -124,21 +127,21 @@ class SimObject:
         names = [joint.name for joint in state.model_of(row).movable_joints]
         return dict(zip(names, state.joints.of(row)[:, 0].tolist(), strict=True))
 
+    @command()
     def set_joint_targets(self, targets: Mapping[str, float]) -> None:
         """Move the named joints to new positions, each at its own velocity limit.
 
         A running action that has charge of the joints ends as CANCELED.
         """
-        with self._engine.command():
-            commands.set_joints(self._engine, self._row, targets, at_once=False)
+        commands.set_joints(self._engine, self._row, targets, at_once=False)
 
+    @command()
     def set_joint_positions(self, positions: Mapping[str, float]) -> None:
         """Put the named joints at new positions at once, and hold them there. Otherwise as `set_joint_targets`.
 
         Cargo goes with the link that holds it.
         """
-        with self._engine.command():
-            commands.set_joints(self._engine, self._row, positions, at_once=True)
+        commands.set_joints(self._engine, self._row, positions, at_once=True)
 
     def _local_link_poses(self) -> list[Pose]:
         state, row = self._engine.state, self._row
@@ -166,10 +169,10 @@ class SimObject:
         links = zip(self._engine.state.model_of(self._row).links, self._local_link_poses(), strict=True)
         return [dataclasses.replace(shape, pose=pose * shape.pose) for link, pose in links for shape in link.shapes]
 
+    @command()
     def remove(self) -> None:
         """Take the object out of the simulation. Its open actions fail with the code REMOVED."""
-        with self._engine.command():
-            removal.remove(self._engine.backend.scene, self._rows)
+        removal.remove(self._engine.backend.scene, self._rows)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, SimObject) and self._key == other._key and self.exists == other.exists
@@ -190,6 +193,7 @@ class Agent(SimObject):
 
     __slots__ = ()
 
+    @command()
     def add_action(self, action: A, *, preempt: bool = False) -> A:
         """Queue `action` behind the robot's others and return it. With `preempt` those end as CANCELED instead."""
         return add_actions(self._engine, self._rows, [action], preempt)[0]
@@ -197,8 +201,10 @@ class Agent(SimObject):
     @property
     def actions(self) -> list[Action]:
         """The open actions, the running one first."""
+        self._engine.require_live("knows no open actions")
         return [action_of(self._engine, action) for action in self._engine.state.queues.get(self._row, ())]
 
+    @command()
     def set_velocity(
         self, linear: Sequence[float] = (0.0, 0.0, 0.0), angular: float = 0.0, *, timeout: float | None = 0.5
     ) -> None:
@@ -207,16 +213,15 @@ class Agent(SimObject):
         Open actions end as CANCELED. The robot brakes after `timeout` seconds of simulation time; None means never.
         """
         twist = np.append(checks.array("linear", linear, (3,)), checks.array("angular", angular, ()))
-        with self._engine.command() as state:
-            commands.set_velocities(state, self._rows, twist[None], timeout)
+        commands.set_velocities(self._engine.state, self._rows, twist[None], timeout)
 
+    @command()
     def stop(self) -> None:
         """Cancel all actions and any velocity command. The robot brakes within its limits.
 
         A slotcar keeps its path, and waits for its next path request or for `Slotcar.resume`.
         """
-        with self._engine.command() as state:
-            commands.stop(state, self._rows)
+        commands.stop(self._engine.state, self._rows)
 
     @property
     def velocity(self) -> tuple[float, float, float]:
@@ -244,6 +249,7 @@ class Agent(SimObject):
     @property
     def waiting_for(self) -> tuple[str, str] | None:
         """What the traffic rules keep it standing for: "robot", "door" or "lift", and that one's name."""
+        self._engine.require_live("does not know what a robot waits for")
         return gates.cause_of_wait(self._engine.state, self._row)
 
     @property
@@ -261,12 +267,12 @@ class Agent(SimObject):
         return table.charge.item(row) if table.battery.item(row, 0) else None
 
     @charge.setter
+    @command()
     def charge(self, charge: float) -> None:
         if self.charge is None:
             raise UnsupportedError(f"{self._name!r} has no battery, since it is no slotcar.")
-        with self._engine.command() as state:
-            state.table.charge[self._row] = checks.number("charge", charge, 0, 1)
-            actions.displaced(self._engine.backend.scene, self._rows)
+        self._engine.state.table.charge[self._row] = checks.number("charge", charge, 0, 1)
+        actions.displaced(self._engine.backend.scene, self._rows)
 
     @property
     def stalled(self) -> bool:
@@ -274,10 +280,10 @@ class Agent(SimObject):
         return bool(self._engine.state.table.stalled[self._row])
 
     @stalled.setter
+    @command()
     def stalled(self, stalled: bool) -> None:
-        with self._engine.command() as state:
-            state.table.stalled[self._row] = checks.flag("stalled", stalled)
-            handler.take_stall(self._engine.backend.scene, self._row)
+        self._engine.state.table.stalled[self._row] = checks.flag("stalled", stalled)
+        handler.take_stall(self._engine.backend.scene, self._row)
 
 
 def handles(engine: Engine, rows: Ints) -> list[SimObject]:

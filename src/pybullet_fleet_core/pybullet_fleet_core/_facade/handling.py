@@ -1,6 +1,7 @@
 """The actions that move a robot's joints, and that pick and drop items."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -75,6 +76,16 @@ class PickAction(Action, record=Pick):
         self._item = _subject("item", item.body if isinstance(item, Conveyor) else item)
         super().__init__(Pick(_name(self._item), _link(link), _reach(reach)))
 
+    @classmethod
+    def _of(cls, record: Any) -> Self:
+        action = super()._of(record)
+        action._item = record.name
+        return action
+
+    @property
+    def _subjects(self) -> tuple[object, ...]:
+        return (self._item,)
+
     def _bind(self, engine: Engine) -> None:
         self._record.source = _row(engine, self._item)
 
@@ -105,6 +116,16 @@ class DropAction(Action, record=Drop):
         target = None if at is None or isinstance(at, Conveyor | str) else _target("at", at)
         name, conveyor = (None if each is None else _name(each) for each in (self._item, self._conveyor))
         super().__init__(Drop(name, target, conveyor, _reach(reach)))
+
+    @classmethod
+    def _of(cls, record: Any) -> Self:
+        action = super()._of(record)
+        action._item, action._conveyor = record.name, record.conveyor
+        return action
+
+    @property
+    def _subjects(self) -> tuple[object, ...]:
+        return self._item, self._conveyor
 
     def _bind(self, engine: Engine) -> None:
         state, record = engine.state, self._record

@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 from .._state.records import Service
 from .._state.snapshot import Snapshot
 from .._state.state import State
-from ..errors import SnapshotError
+from ..errors import InvalidValueError, SnapshotError
+from . import checks
 
 Code: TypeAlias = Mapping[str, Callable[..., Any]]
 
@@ -17,10 +18,20 @@ The layers above fill this. A snapshot never names code to import.
 """
 
 
+class CodeNeededError(SnapshotError):
+    """A snapshot is sound, but opens only with the user's code."""
+
+
+def checked_code(systems: Mapping[str, Callable[..., Any]] | None) -> dict[str, Callable[..., Any]]:
+    if not isinstance(systems, Mapping | None):
+        raise InvalidValueError(f"systems must be a dict from name to function, got {checks.brief(systems)}.")
+    return {name: checks.function(f"systems[{name!r}]", code) for name, code in (systems or {}).items()}
+
+
 def need(code: Code, name: str, what: str) -> Callable[..., Any]:
     """The user's code for the `what` called `name`, or the error that says how to give it."""
     if name not in code:
-        raise SnapshotError(
+        raise CodeNeededError(
             f"The snapshot was taken with the {what} {name!r}, whose code it cannot hold. "
             f"Pass that as systems={{{name!r}: function}}."
         )

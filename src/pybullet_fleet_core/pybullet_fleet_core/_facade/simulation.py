@@ -21,12 +21,13 @@ from .._state.timers import Profile, Timers
 from .._systems import contacts
 from ..errors import InvalidValueError, UnsupportedError
 from ..geometry import Pose
-from . import checks, extensions, spawning
+from . import checks, extensions, services, spawning
 from .actions import Event, action_of
 from .engine import Engine
 from .files import write_atomically
 from .group import Group, lookup
 from .handles import Agent, SimObject, handles
+from .journal import command
 from .site import Site
 from .traffic import Traffic
 
@@ -120,6 +121,7 @@ class Simulation:
 
     # Objects
 
+    @command()
     def spawn(
         self,
         model: checks.PathLike,
@@ -160,13 +162,10 @@ class Simulation:
             "max_angular_speed": max_angular_speed,
             "max_angular_accel": max_angular_accel,
         }
-        with self._engine.command() as state:
-            description = spawning.find_model(state, model, folders, trusted)
-            chosen = spawning.drive_of(description, drive, auto_reverse, limits)
-            rows = spawning.add(
-                self._engine, description, poses, names, collision_mode, chosen, ground, step_height, model
-            )
-            return cast("list[Agent]", handles(self._engine, rows))
+        description = spawning.given_model(self._engine, model, folders, trusted)
+        chosen = spawning.drive_of(description, drive, auto_reverse, limits)
+        rows = spawning.add(self._engine, description, poses, names, collision_mode, chosen, ground, step_height, model)
+        return cast("list[Agent]", handles(self._engine, rows))
 
     def spawn_grid(
         self,
@@ -181,6 +180,7 @@ class Simulation:
         """`spawn` robots row by row on a grid, square by default, that starts at `origin` and is turned by its yaw."""
         return self.spawn(model, spawning.grid(count, spacing, columns, origin), **options)
 
+    @command()
     def add_object(
         self,
         shape: checks.PathLike,
@@ -199,10 +199,11 @@ class Simulation:
             collision_mode: "static" for scenery, whose meshes stay concave. Use "3d" or "2d" for what you will move.
             color: Red, green, blue and alpha from 0 to 1.
         """
-        model, names = spawning.shape_model(shape, size, color), None if name is None else [name]
-        with self._engine.command():
-            return handles(self._engine, spawning.add(self._engine, model, [pose], names, collision_mode))[0]
+        model = self._engine.find_model(partial(spawning.shape_model, shape, size, color))
+        names = None if name is None else [name]
+        return handles(self._engine, spawning.add(self._engine, model, [pose], names, collision_mode))[0]
 
+    @command()
     def add_objects(
         self,
         model: checks.PathLike,
@@ -218,10 +219,9 @@ class Simulation:
         `collision_mode` can also be "static", for scenery.
         """
         folders, trusted = checks.paths("resource_paths", resource_paths), checks.flag("trusted", trusted)
-        with self._engine.command() as state:
-            description = spawning.find_model(state, model, folders, trusted)
-            rows = spawning.add(self._engine, description, poses, names, collision_mode, asked_for=model)
-            return handles(self._engine, rows)
+        description = spawning.given_model(self._engine, model, folders, trusted)
+        rows = spawning.add(self._engine, description, poses, names, collision_mode, asked_for=model)
+        return handles(self._engine, rows)
 
     def __getitem__(self, name: str) -> SimObject:
         return lookup(self._engine, name)
@@ -305,10 +305,12 @@ class Simulation:
         """The seeded stream that snapshots hold. Ask for it each time: a restore replaces it."""
         return self._engine.state.random
 
+    @command()
     def add_component(self, name: str, default: ArrayLike = 0.0) -> None:
         """Give every object, present and future, a value of the type and shape of `default`. See `Group.get`."""
         extensions.add_component(self._engine.state, name, default)
 
+    @command(repeatable=False)
     def add_system(
         self, name: str, update: Callable[[Simulation, Any], object], *, state: dict[str, Any] | None = None
     ) -> None:
@@ -319,6 +321,7 @@ class Simulation:
         """
         extensions.add_system(self._engine, name, update, UserSystem("system", state, extensions.NO_ROWS))
 
+    @command(repeatable=False)
     def add_controller(
         self,
         name: str,
@@ -341,6 +344,7 @@ class Simulation:
         """The live state of a system or controller."""
         return extensions.find_system(self._engine.state, name).state
 
+    @command()
     def remove_system(self, name: str) -> None:
         """Remove a system or controller. The robots of a controller brake."""
         extensions.find_system(self._engine.state, name)
@@ -361,6 +365,7 @@ class Simulation:
         """Write `snapshot` to a file. If that fails or is interrupted, a file that was there is intact."""
         write_atomically(Path(checks.paths("path", [path])[0]), self.snapshot(base))
 
+    @command(repeatable=False)
     def restore(
         self, data: bytes, base: bytes | None = None, *, systems: Mapping[str, Callable[..., Any]] | None = None
     ) -> None:
@@ -371,7 +376,7 @@ class Simulation:
         A delta needs the `base` that it was made against.
         """
         self._engine.require_whole_step("restore a snapshot")
-        self._engine.adopt(_read(data, base), _code(systems))
+        self._engine.adopt(_read(data, base), services.checked_code(systems))
 
     @classmethod
     def from_snapshot(
@@ -386,7 +391,7 @@ class Simulation:
         """A new simulation in the state of a snapshot, by default on the backend that it was taken on."""
         snapshot = _read(data, base)
         sim = cls(backend=snapshot.backend if backend is None else backend, threads=threads)
-        sim._engine.adopt(snapshot, _code(systems))
+        sim._engine.adopt(snapshot, services.checked_code(systems))
         return sim
 
     def fork(self) -> Simulation:
@@ -395,15 +400,10 @@ class Simulation:
 
     def state_hash(self) -> str:
         """A SHA-256 of the state. With one build and backend, the same inputs give the same hash."""
+        self._engine.require_live("has no state hash")
         return state_hash(self._engine.state)
 
 
 def _read(data: bytes, base: bytes | None) -> Snapshot:
     data, base = checks.snapshot("A snapshot", data), None if base is None else checks.snapshot("base", base)
     return read_snapshot(apply_delta(base, data) if is_delta(data) else data)
-
-
-def _code(systems: Mapping[str, Callable[..., Any]] | None) -> dict[str, Callable[..., Any]]:
-    if not isinstance(systems, Mapping | None):
-        raise InvalidValueError(f"systems must be a dict from name to function, got {checks.brief(systems)}.")
-    return {name: checks.function(f"systems[{name!r}]", code) for name, code in (systems or {}).items()}

@@ -20,6 +20,7 @@ from . import checks, spawning
 from .conveyors import Conveyor, add_conveyor
 from .engine import Engine
 from .equipment import Door, Lift, ReadOnlyRobot, Workcell
+from .journal import command
 from .slotcar import Slotcar
 
 # The motion that Open-RMF's generator gives each.
@@ -87,11 +88,13 @@ class Site:
         state = self._engine.state
         return {state.names[row]: ReadOnlyRobot(self._engine, row) for row in sorted(state.site.readonly)}
 
+    @command()
     def add_level(self, name: str, elevation: float) -> None:
         """Add a level, or move one. Of two at one elevation, robots report the one that was given last."""
         level = checks.label("name", name), checks.number("elevation", elevation, -FARTHEST)
         spawning.add_to_site(self._engine.state, levels=[level])
 
+    @command()
     def add_charger(self, name: str, position: ArrayLike) -> None:
         """Slotcars charge while they stand within 0.3 m of x and y of `position`, and within 0.5 m of its z."""
         x, y, z = checks.array("position", position, (3,)).tolist()
@@ -99,6 +102,7 @@ class Site:
             raise DuplicateNameError(f"There is a charger called {name!r} already.")
         spawning.add_to_site(self._engine.state, chargers=[(str(name), Charger(x, y, z=z))])
 
+    @command()
     def add_slotcar(
         self,
         name: str,
@@ -128,9 +132,9 @@ class Site:
             else:
                 drive = dataclasses.replace(drive, **{DRIVE_PARAMETERS.get(key, "auto_reverse"): value})
         slotcar = dataclasses.replace(found, drive=drive, slotcar=settings)
-        with self._engine.command():
-            return Slotcar(self._engine, self._add(Placement(name, slotcar, pose)))
+        return Slotcar(self._engine, self._add(Placement(name, slotcar, pose)))
 
+    @command()
     def add_readonly_robot(
         self,
         name: str,
@@ -144,9 +148,9 @@ class Site:
         found = self._find(model, resource_paths)
         settings = found.readonly or _READONLY if settings is None else _checked_settings(settings)
         readonly = dataclasses.replace(found, drive=None, slotcar=None, readonly=settings)
-        with self._engine.command():
-            return ReadOnlyRobot(self._engine, self._add(Placement(name, readonly, pose)))
+        return ReadOnlyRobot(self._engine, self._add(Placement(name, readonly, pose)))
 
+    @command()
     def add_door(
         self,
         name: str,
@@ -169,9 +173,9 @@ class Site:
         hinged = checks.choice("kind", kind, fixtures.DOOR_KINDS).endswith("swing")
         travel = _travel(_SWINGING if hinged else _SLIDING, max_speed, max_accel)
         door = fixtures.make_door(checks.label("name", name), pose, kind, size, travel, True)
-        with self._engine.command():
-            return Door(self._engine, self._add(door))
+        return Door(self._engine, self._add(door))
 
+    @command()
     def add_lift(
         self,
         name: str,
@@ -203,11 +207,12 @@ class Site:
         opening = None if door_width is None else checks.number("door_width", door_width, 0.1, x)
         (pose,), travel = checks.pose_list("pose", [pose]), _travel(_CABIN, max_speed, max_accel)
         placements = fixtures.make_lift(checks.label("name", name), pose, served, (x, y, z), opening, travel)
-        with self._engine.command() as state:
-            lift = Lift(self._engine, self._add(*placements))
-            spawning.add_to_site(state, levels=[level for level in served.items() if level[0] not in state.site.levels])
-            return lift
+        state = self._engine.state
+        lift = Lift(self._engine, self._add(*placements))
+        spawning.add_to_site(state, levels=[level for level in served.items() if level[0] not in state.site.levels])
+        return lift
 
+    @command()
     def add_conveyor(
         self,
         name: str,
@@ -227,21 +232,22 @@ class Site:
         """
         return add_conveyor(self._engine, name, start, end, width, speed, feeds)
 
+    @command()
     def add_dispenser(self, name: str, pose: Pose) -> Workcell:
         """It holds the loose object, one that is neither static nor a robot, whose origin is within 5 cm of `pose`."""
         return self._add_workcell(name, pose, "dispenser")
 
+    @command()
     def add_ingestor(self, name: str, pose: Pose) -> Workcell:
         """After 5 s it sends an item back to where that is now, or is first dispensed from. Any other it removes."""
         return self._add_workcell(name, pose, "ingestor")
 
     def _add_workcell(self, name: str, pose: Pose, kind: Literal["dispenser", "ingestor"]) -> Workcell:
-        with self._engine.command():
-            placement = Placement(name, Model(kind, (Link("link"),)), pose, static=True, device=kind)
-            return Workcell(self._engine, self._add(placement))
+        placement = Placement(name, Model(kind, (Link("link"),)), pose, static=True, device=kind)
+        return Workcell(self._engine, self._add(placement))
 
     def _find(self, model: checks.PathLike, resource_paths: Iterable[checks.PathLike]) -> Model:
-        return spawning.find_model(self._engine.state, model, checks.paths("resource_paths", resource_paths), True)
+        return spawning.given_model(self._engine, model, checks.paths("resource_paths", resource_paths), True)
 
     def _add(self, *placements: Placement) -> int:
         checks.pose_list("pose", [placements[0].pose])

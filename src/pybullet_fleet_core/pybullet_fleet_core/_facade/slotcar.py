@@ -13,6 +13,7 @@ from ..errors import InvalidValueError
 from . import checks, commands
 from .equipment import Equipment
 from .handles import Agent
+from .journal import command
 
 _LARGEST_ID = 2**64 - 1
 
@@ -43,6 +44,7 @@ class Slotcar(Equipment):
     def _orders(self) -> Orders:
         return self._engine.state.site.orders.get(self._row) or Orders()
 
+    @command()
     def request_path(self, task_id: str, path: Iterable[Waypoint]) -> bool:
         """Replace the path, and end the robot's actions. Returns False for an empty path or the current `task_id`.
 
@@ -52,10 +54,11 @@ class Slotcar(Equipment):
         """
         task_id = checks.text("task_id", task_id)
         points = [_checked(f"path[{index}]", point) for index, point in enumerate(checks.listed("path", path))]
-        with self._engine.command() as state:
-            commands.require_uncontrolled(state, self._body._rows)
-            return slotcars.request_path(state, self._row, task_id, points)
+        state = self._engine.state
+        commands.require_uncontrolled(state, self._body._rows)
+        return slotcars.request_path(state, self._row, task_id, points)
 
+    @command()
     def pause(self, at_checkpoint: int | None = None, *, request_id: int = 0) -> None:
         """Brake now, or hold at the next waypoint whose index is at least `at_checkpoint`.
 
@@ -64,6 +67,7 @@ class Slotcar(Equipment):
         checkpoint = None if at_checkpoint is None else checks.whole("at_checkpoint", at_checkpoint, 0, _LARGEST_ID)
         self._set_pause(checkpoint is None, checkpoint, request_id)
 
+    @command()
     def resume(self, *, request_id: int = 0) -> None:
         """End a pause, and go on with a path that `Agent.stop` has halted."""
         self._set_pause(False, None, request_id)
@@ -83,6 +87,7 @@ class Slotcar(Equipment):
         return self._orders.docking
 
     @docking.setter
+    @command()
     def docking(self, docking: bool) -> None:
         docking = checks.flag("docking", docking)
         slotcars.orders_of(self._engine.state, self._row).docking = docking

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from .._models import load_mesh, load_model, load_world
+from .._models.callers import callers_level
 from .._models.builtin import builtin_names
 from .._models.description import Drive, Link, Model, Placement, Shape
 from .._models.equipment import Charger
@@ -47,6 +48,11 @@ def find_model(state: State, source: checks.PathLike, resource_paths: list[check
         return found
     message = f"{len(present)} models in the simulation are called {source!r}. Give its file or text instead."
     raise DuplicateNameError(message)
+
+
+def given_model(engine: Engine, source: checks.PathLike, resource_paths: list[checks.PathLike], trusted: bool) -> Model:
+    """`find_model` for the argument of a command."""
+    return engine.find_model(lambda: find_model(engine.state, source, resource_paths, trusted))
 
 
 def drive_of(model: Model, kind: str | None, auto_reverse: bool | None, limits: dict[str, float | None]) -> Drive:
@@ -167,7 +173,7 @@ def add(
     engine.backend.load_model(model, static=mode == STATIC)
     if mode != DISABLED and not any(link.shapes for link in model.links):
         message = f"The model {model.name!r} has no collision shapes, so it will pass through everything."
-        warnings.warn(message, FleetWarning, stacklevel=3)
+        warnings.warn(message, FleetWarning, stacklevel=callers_level())
 
     prefix = asked_for if isinstance(asked_for, str) and asked_for.isidentifier() else model.name
     given = list(map(str, given)) if given else _fresh_names(state, prefix, count)

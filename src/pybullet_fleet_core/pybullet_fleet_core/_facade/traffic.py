@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._backends.parts import pose_model
+from .._models.callers import callers_level
 from .._models.lanes import Roadmap
 from .._models.network import Network
 from .._state.state import State
@@ -21,6 +22,7 @@ from . import checks, commands, extensions, planner
 from .engine import Engine
 from .group import Group
 from .handles import SimObject
+from .journal import command
 from .lane_graph import LaneGraph
 
 _MARGIN = 0.1
@@ -47,7 +49,7 @@ def _roadmap(state: State, graph: LaneGraph, clearance: float) -> Roadmap:
     doors = dict.fromkeys(lane.door for lane in graph.lanes if lane.door and lane.door not in state.site.doors)
     if absent := [*doors, *(name for name, row in lifts.items() if row < 0)]:
         message = f"The lane graph names doors or lifts that the simulation does not have: {', '.join(absent)}."
-        warnings.warn(message, FleetWarning, stacklevel=3)
+        warnings.warn(message, FleetWarning, stacklevel=callers_level())
     floors = {name: tuple(f.name for f in state.site.lifts[row].plan.floors) for name, row in lifts.items() if row >= 0}
     elevations = {level: state.site.levels.get(level, 0.0) for level in levels}
     return Roadmap(graph.nodes, graph.lanes, elevations, floors, clearance)
@@ -59,6 +61,7 @@ class Traffic:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
+    @command(repeatable=False)
     def add_graph(
         self, graph: LaneGraph, robots: Iterable[SimObject | str] = (), *, clearance: float | None = None
     ) -> None:
@@ -129,6 +132,7 @@ class Traffic:
         """How many have begun so far."""
         return self._engine.state.traffic.deadlock_count
 
+    @command()
     def set_planner(
         self, plan: planner.Plan | None, *, state: dict[str, Any] | None = None, give_way: bool = True
     ) -> None:
@@ -148,6 +152,7 @@ class Traffic:
             live.traffic.stirred |= live.traffic.asking
             live.traffic.asking = set()
         else:
+            extensions.require_declared(self._engine, "the planner", state)
             service = planner.Planner(checks.function("plan", plan), extensions.own_state("the planner", state))
             live.services[planner.NAME] = service
         live.traffic.planned, live.traffic.gives_way = plan is not None, give_way

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from ..errors import FleetWarning, ModelError, UnknownNameError
+from .callers import callers_level
 from .builtin import DATA, MODELS, RESERVED, builtin_names, builtin_world_path
 from .catalog import Kind, is_model
 from .description import Model, Placement, World
@@ -184,18 +185,10 @@ def _read(root: Element, reading: Reading, strict: bool) -> World:
         more = f"\n  And {len(notes) - _NOTES_SHOWN} more." if len(notes) > _NOTES_SHOWN else ""
         findings.append(f"The simulation differs from the file:{''.join(notes[:_NOTES_SHOWN])}{more}")
     if findings:
-        warnings.warn(f"{root.document.label}: " + "\n".join(findings), FleetWarning, stacklevel=_callers_level())
+        warnings.warn(f"{root.document.label}: " + "\n".join(findings), FleetWarning, stacklevel=callers_level())
     return world
 
 
 def _widest_mesh(model: Model) -> float:
     meshes = [shape.mesh for link in model.links for shape in link.shapes if shape.mesh]
     return max((mesh.width for mesh in meshes), default=0.0)
-
-
-def _callers_level() -> int:
-    """The stack level of the first code outside this package, so that a warning points at the user's line."""
-    level, frame = 0, inspect.currentframe()
-    while frame and Path(frame.f_code.co_filename).is_relative_to(DATA.parent):
-        level, frame = level + 1, frame.f_back
-    return level

@@ -51,17 +51,20 @@ class Reader:
         self._latest: tuple[Chunk, list[Message]] | None = None
         self.metadata = self._head.metadata
         self.complete, self.damage = contents.complete, contents.damage
+        self.empty = not self._chunks
         self.start = self._chunks[0].start if self._chunks else 0
         self.end = self._chunks[-1].end if self._chunks else 0
 
-    def messages(self, topics: Iterable[str], start: int = 0) -> Iterator[Message]:
-        """Those on `topics` from the time `start` on, in the order written."""
+    def messages(self, topics: Iterable[str], start: int = 0, end: int | None = None) -> Iterator[Message]:
+        """Those on `topics` from the time `start` to `end`, in the order written."""
         topics = frozenset(topics)
         wanted = sum(1 << channel for topic, channel in CHANNELS.items() if topic in topics)
-        for number in range(bisect_left(self._chunks, start, key=attrgetter("end")), len(self._chunks)):
+        end = self.end if end is None else end
+        first = bisect_left(self._chunks, start, key=attrgetter("end"))
+        for number in range(first, bisect_right(self._chunks, end, key=attrgetter("start"))):
             if self._chunks[number].channels & wanted:
                 for message in self._read(self._chunks[number]):
-                    if message.time >= start and message.topic in topics:
+                    if start <= message.time <= end and message.topic in topics:
                         yield message
 
     def last(self, topic: str, until: int | None = None) -> Message | None:

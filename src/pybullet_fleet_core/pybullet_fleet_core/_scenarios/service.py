@@ -45,6 +45,10 @@ class ScenarioService:
     def code(self) -> Mapping[str, Callable[..., Any]]:
         return {} if self.dispatch.custom is None else {DISPATCHER: self.dispatch.custom}
 
+    @property
+    def kept(self) -> dict[str, Any] | None:
+        return self.dispatch.state
+
     def update(self, sim: Simulation) -> None:
         state, plan, orders = self._state, self.plan, self.orders
         tick, now = state.tick, sim.time

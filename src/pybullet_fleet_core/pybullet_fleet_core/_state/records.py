@@ -56,6 +56,10 @@ class Service(Protocol):
     def code(self) -> Mapping[str, Callable[..., Any]]:
         """The user's functions and classes that it needs, by the names that ``systems=`` gives them under."""
 
+    @property
+    def kept(self) -> dict[str, Any] | None:
+        """The state that the user's code has declared. The user can reach it, and change it between steps."""
+
     def update(self, sim: Any) -> None:
         """Called at the start of each step, before the user's systems."""
 

@@ -5,6 +5,7 @@ from time import perf_counter
 
 STAGES = (
     "commands",
+    "recording",
     "work",
     "systems",
     "actions",

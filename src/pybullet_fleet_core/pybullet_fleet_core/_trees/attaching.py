@@ -11,6 +11,7 @@ from py_trees.common import Status
 
 from .._facade import checks, commands
 from .._facade.handles import Agent
+from .._facade.journal import command
 from .._facade.simulation import Simulation
 from ..errors import FleetError, InvalidValueError, UnsupportedError
 from .base import Node
@@ -23,6 +24,7 @@ from .values import SHARED, Path, SpecError, freeze
 _USED: WeakSet[Behaviour] = WeakSet()
 
 
+@command("trees.attach")
 def attach(robot: Agent, root: Behaviour | Any, *, blackboard: Mapping[str, Any] | None = None) -> Tree:
     """Let a tree command `robot`, from the next step until the tree ends. A tree that the robot had is halted.
 
@@ -47,16 +49,15 @@ def attach(robot: Agent, root: Behaviour | Any, *, blackboard: Mapping[str, Any]
             if node in paths:
                 raise SpecError(paths[node], str(error)) from None
             raise
-    with sim._engine.command():
-        forest = Forest.ensure(sim)
-        while old := forest.runs.get(row):
-            forest.discard(old)
-        run = Run(forest, forest.serial, row, robot.name, robot._generation, root)
-        forest.serial += 1
-        forest.add(run)
-        _USED.update(nodes)
-        tree = Tree(run)
-        tree.blackboard.update(values)
+    forest = Forest.ensure(sim)
+    while old := forest.runs.get(row):
+        forest.discard(old)
+    run = Run(forest, forest.serial, row, robot.name, robot._generation, root)
+    forest.serial += 1
+    forest.add(run)
+    _USED.update(nodes)
+    tree = Tree(run)
+    tree.blackboard.update(values)
     return tree
 
 
@@ -76,18 +77,12 @@ def blackboard(sim: Simulation) -> Blackboard:
 
 class _SharedBoard(Blackboard):
     def __init__(self, sim: Simulation) -> None:
-        self._sim = sim
+        self._sim, self._engine = sim, sim._engine
 
-    def _boards(self, key: str) -> tuple[Forest, Run | None, str]:
+    def _boards(self, key: str, *, writing: bool = False) -> tuple[Forest, Run | None, str]:
         # Reading must not add the service, which would change the state hash.
-        forest = Forest.of(self._sim) or Forest(self._sim._engine.state)
+        forest = Forest.ensure(self._sim) if writing else Forest.of(self._sim) or Forest(self._engine.state)
         return forest, None, key if key.startswith(SHARED) else SHARED + key
-
-    def __setitem__(self, key: str, value: Any) -> None:
-        checks.label("A blackboard key", key)
-        freeze(value)
-        Forest.ensure(self._sim)
-        super().__setitem__(key, value)
 
 
 def _simulation_of(robot: Agent) -> Simulation:

@@ -25,6 +25,7 @@ class Forest:
 
     sim: Simulation
     """Set before any tree is ticked or handed out."""
+    kept = None
 
     def __init__(self, state: State) -> None:
         self.state = state

@@ -10,10 +10,12 @@ from py_trees.common import Status
 
 from .._facade import checks
 from .._facade.handles import Agent
+from .._facade.journal import command
 from ..errors import ErrorCode, UnknownNameError
 from .values import SHARED, Frozen, freeze, thaw
 
 if TYPE_CHECKING:
+    from .._facade.engine import Engine
     from .._facade.simulation import Simulation
     from .forest import Forest
     from .run import Run
@@ -28,7 +30,9 @@ class MissingKeyError(UnknownNameError, KeyError):
 class Blackboard(MutableMapping[str, Any]):
     """Values by name. Each is copied on the way in and out, so assign a list again after changing it."""
 
-    def _boards(self, key: str) -> tuple[Forest, Run | None, str]:
+    _engine: Engine
+
+    def _boards(self, key: str, *, writing: bool = False) -> tuple[Forest, Run | None, str]:
         """Where `key` is kept, and its full name there."""
         raise NotImplementedError
 
@@ -56,15 +60,17 @@ class Blackboard(MutableMapping[str, Any]):
         board, name = self._find(key)
         return name in board
 
+    @command()
     def __setitem__(self, key: str, value: Any) -> None:
         frozen = freeze(value)
-        forest, run, key = self._boards(checks.label("A blackboard key", key))
+        forest, run, key = self._boards(checks.label("A blackboard key", key), writing=True)
         board = forest.shared if run is None else run.board(key)
         changed = key not in board or board[key] != frozen
         board[key] = frozen
         if changed:
             forest.written(key, run)
 
+    @command()
     def __delitem__(self, key: str) -> None:
         self[key]
         forest, run, key = self._boards(key)
@@ -84,9 +90,9 @@ class Blackboard(MutableMapping[str, Any]):
 
 class _TreeBoard(Blackboard):
     def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+        self._tree, self._engine = tree, tree._engine
 
-    def _boards(self, key: str) -> tuple[Forest, Run | None, str]:
+    def _boards(self, key: str, *, writing: bool = False) -> tuple[Forest, Run | None, str]:
         run = self._tree._live
         return run.forest, run, key
 
@@ -105,6 +111,15 @@ class Tree:
             if twin is not None and (twin.serial, twin.name) == (run.serial, run.name):
                 self._run = twin
         return self._run
+
+    @property
+    def _engine(self) -> Engine:
+        return self._sim._engine
+
+    @property
+    def _is_attached(self) -> bool:
+        run = self._live
+        return run.forest.state is self._engine.state and run.forest.runs.get(run.row) is run
 
     @property
     def sim(self) -> Simulation:
@@ -152,12 +167,11 @@ class Tree:
         """How often it has been ticked."""
         return self._live.ticks
 
+    @command(unless=lambda tree: not tree._is_attached)
     def halt(self) -> None:
         """Cancel its action, and take it off its robot. Does nothing if it is off already."""
-        run = self._live
-        with self._sim._engine.command() as state:
-            if run.forest.state is state:
-                run.forest.discard(run)
+        if self._is_attached:
+            self._run.forest.discard(self._run)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Tree) and self._live is other._live
