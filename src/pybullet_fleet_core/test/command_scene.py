@@ -21,7 +21,8 @@ from pybullet_fleet_core import (
 from pybullet_fleet_core.site import ReadOnlySettings, Waypoint
 
 _WORLD = """<sdf version="1.9"><world name="w"><model name="pillar"><static>true</static><pose>0 -9 1 0 0 0</pose>
-<link name="l"><collision name="c"><geometry><box><size>1 1 2</size></box></geometry></collision></link></model></world></sdf>"""
+<link name="l"><collision name="c"><geometry><box><size>1 1 2</size></box></geometry></collision>
+</link></model></world></sdf>"""
 _MESH = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 
 
@@ -50,7 +51,9 @@ def _objects(sim, folder):
     (folder / "w.world").write_text(_WORLD)
     (folder / "wedge.obj").write_text(_MESH)
     (folder / "cart.urdf").write_text(CART)
-    one, two = sim.spawn("cube", (at(x, 0) for x in range(2)), names=np.array(["one", "twö"]), max_speed=np.float32(1.1))
+    one, two = sim.spawn(
+        "cube", (at(x, 0) for x in range(2)), names=np.array(["one", "twö"]), max_speed=np.float32(1.1)
+    )
     crowd = sim.spawn_grid(folder / "cart.urdf", 20, 2.0, origin=at(0, 40), drive="differential")
     wedge = sim.add_object(folder / "wedge.obj", at(5, 5), color=(1, 0, 0, 1))
     yield

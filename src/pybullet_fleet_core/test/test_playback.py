@@ -35,7 +35,7 @@ def listen(sim):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     """40 s at a step of 0.2 s, with a frame in every second step, and a restore at 24 s."""
-    sim, path, views = full_scene.full_scene(3), tmp_path_factory.mktemp("run") / "run.mcap", []
+    sim, path = full_scene.full_scene(3), tmp_path_factory.mktemp("run") / "run.mcap"
     with Recorder(sim, path, rate=2.5, snapshot_period=15):
         sim.step()
         heard, views = listen(sim), [None]
@@ -46,7 +46,7 @@ def run(tmp_path_factory):
                 sim.restore(saved)
             full_scene.command(sim, 3)
             views.append(seen(sim))
-            sim.step(step < 200)
+            sim.step(int(step < 200))
     with Recording(path) as recording:
         yield recording, views, heard
 
@@ -97,7 +97,7 @@ def test_a_playback_refuses_commands_and_what_it_does_not_know(run, tmp_path):
 
 def test_handles_and_groups_last_through_a_playbacks_snapshots(tmp_path):
     sim = Simulation()
-    go(robot(sim, "amr", at(0, 0)), (9, 0))
+    go(robot(sim, "amr", at(0, 0)), at(9, 0))
     with Recorder(sim, tmp_path / "run.mcap", delta_period=1):
         sim.step(25)
         robot(sim, "late", at(0, 5))
@@ -106,7 +106,7 @@ def test_handles_and_groups_last_through_a_playbacks_snapshots(tmp_path):
         playback = recording.playback()
         group = playback.group()
         playback.step(50)
-    assert (group.positions[0, 0], playback["late"].pose) == (pytest.approx(4.5), at(0, 5))
+    assert (group.positions[0, 0], playback["late"].pose) == (pytest.approx(9 - 1.5**2 / 2), at(0, 5))
 
 
 def test_a_deadlock_shows_from_the_frame_in_which_it_begins(tmp_path):

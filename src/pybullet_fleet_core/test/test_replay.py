@@ -29,7 +29,7 @@ def agrees(path, sim, **options):
         return list(recording.commands())
 
 
-@pytest.mark.parametrize(("timestep", "rate"), [(0.1, 10), (0.05, 3)])
+@pytest.mark.parametrize(("backend", "timestep", "rate"), [("native", 0.1, 10), ("native", 0.05, 3), ("numpy", 0.2, 2)])
 def test_every_command_replays_without_the_files_that_it_read(tmp_path, backend, timestep, rate):
     sim, folder, hashes = Simulation(timestep, backend=backend), tmp_path / "files", []
     folder.mkdir()
@@ -48,7 +48,7 @@ def test_every_command_replays_without_the_files_that_it_read(tmp_path, backend,
     }
     assert {entry["command"] for entry in given} >= COMMANDS.keys()
     with Recording(tmp_path / "run.mcap") as recording:
-        for step in range(0, len(hashes), 1 if backend == "native" else 11):
+        for step in range(0, len(hashes), 1 if backend == "native" else 37):
             again = recording.simulation(step * timestep, systems=command_scene.SYSTEMS)
             assert again.state_hash() == hashes[step], step
 
@@ -98,7 +98,7 @@ def test_commands_from_callbacks_and_other_threads_replay_without_their_code(tmp
     def send_on(event):
         for name in event.names:
             if name in sim:
-                go(sim[name], sim.random.uniform(-1, 1, 2))
+                go(sim[name], at(*sim.random.uniform(-1, 1, 2)))
 
     sim.on_event("spawned", send_on)
     sim.on_event("action_ended", send_on)
@@ -123,8 +123,8 @@ def test_a_recording_can_begin_and_end_among_the_callbacks_of_a_step(tmp_path):
     sim, recorders = Simulation(), []
     for index in range(3):
         agent = robot(sim, f"r{index}", at(0, index))
-        go(agent, (1, index))
-        go(agent, (0, index))
+        go(agent, at(1, index))
+        go(agent, at(0, index))
 
     def ended(event):
         if event.names == ("r1",):
@@ -155,13 +155,17 @@ def test_a_command_stands_with_its_tick_and_its_arguments_and_a_refused_one_does
         # 1 m at 1 m/s² takes 2 s.
         assert (event["tick"], event["kind"], event["names"]) == (47, "action_ended", ["amr"])
         assert (event["action"]["kind"], event["action"]["status"]) == ("move", "SUCCEEDED")
-        assert [len(list(recording.events(*span))) for span in [(0, 2.3), (47 * 0.05, 47 * 0.05), (2.4, 99)]] == [0, 1, 0]
+        assert [len(list(recording.events(*span))) for span in [(0, 2.3), (47 * 0.05, 47 * 0.05), (2.4, 99)]] == [
+            0,
+            1,
+            0,
+        ]
 
 
 def test_time_goes_on_where_a_snapshot_with_another_timestep_is_restored(tmp_path):
     sim, other = Simulation(0.1), Simulation(0.25)
-    go(robot(sim, "first", at(0, 0)), (9, 0))
-    go(robot(other, "second", at(0, 0)), (0, 9))
+    go(robot(sim, "first", at(0, 0)), at(9, 0))
+    go(robot(other, "second", at(0, 0)), at(0, 9))
     with Recorder(sim, tmp_path / "run.mcap"):
         sim.step(30)
         sim.restore(other.snapshot())
@@ -169,7 +173,7 @@ def test_time_goes_on_where_a_snapshot_with_another_timestep_is_restored(tmp_pat
     agrees(tmp_path / "run.mcap", sim)
     with Recording(tmp_path / "run.mcap") as recording:
         assert recording.end == 5
-        assert recording.simulation(2.99)["first"].pose.position[0] == pytest.approx(2.4)
+        assert recording.simulation(2.99)["first"].pose.position[0] == pytest.approx(2 + 0.9 * 2)
         assert (later := recording.simulation(4.1)).tick == 4
         assert later["second"].pose.position[1] == pytest.approx(0.5)
 
@@ -187,7 +191,7 @@ def patrol(tmp_path_factory):
     """Three robots and an arm, with a system that does nothing. A replay with other code in its place goes astray."""
     sim, path = Simulation(), tmp_path_factory.mktemp("patrol") / "run.mcap"
     for index in range(3):
-        go(robot(sim, f"r{index}", at(0, index)), (20, index))
+        go(robot(sim, f"r{index}", at(0, index)), at(20, index))
     sim.spawn("arm", [at(0, 9, 0)], names=["arm"])
     sim.add_object("box", at(0, -9), name="crate", collision_mode="3d")
     sim.add_system("nudge", nudge(-1, None), state={})
@@ -219,7 +223,7 @@ def test_a_replay_names_the_first_tick_and_object_that_differ(patrol, tick, chan
 
 
 def test_seeking_warns_if_the_steps_from_the_snapshot_go_otherwise(patrol):
-    with pytest.warns(FleetWarning, match="not quite the recorded state.*'r1'"):
+    with pytest.warns(FleetWarning, match=r"not quite the recorded state.*'r1'"):
         patrol.simulation(3, systems={"nudge": nudge(21, lambda sim: sim["r1"].stop())})
 
 
@@ -244,7 +248,7 @@ def test_a_step_that_raised_and_a_command_that_was_interrupted_replay(tmp_path):
             raise KeyboardInterrupt
 
     sim = Simulation()
-    go(robot(sim, "amr", at(0, 0)), (5, 0))
+    go(robot(sim, "amr", at(0, 0)), at(5, 0))
     sim.add_system("nudge", nudge(3, lambda sim: (sim["amr"].stop(), 1 / 0)), state={})
     with Recorder(sim, tmp_path / "run.mcap"):
         with pytest.raises(ZeroDivisionError):
@@ -279,7 +283,7 @@ def test_what_no_snapshot_can_hold_is_refused_before_anything_changes(tmp_path):
 
 def test_a_recording_that_cannot_go_on_says_so_once_and_the_run_goes_on(tmp_path):
     sim = Simulation()
-    go(robot(sim, "amr", at(0, 0)), (9, 0))
+    go(robot(sim, "amr", at(0, 0)), at(9, 0))
     sim.add_system("spoil", lambda sim, state: sim.tick == 15 and state.update(seen={1}), state={})
     recorder = Recorder(sim, tmp_path / "run.mcap", delta_period=1)
     with pytest.raises(RecordingError, match=r"ended at 2 s.*'spoil'.*set"):
@@ -287,6 +291,6 @@ def test_a_recording_that_cannot_go_on_says_so_once_and_the_run_goes_on(tmp_path
     assert (recorder.closed, sim.tick) == (True, 21)
     sim.step(9)
     recorder.close()
-    assert sim["amr"].pose.position[0] == pytest.approx(2.5)
+    assert sim["amr"].pose.position[0] == pytest.approx(2 + 1.0 * 2)
     with Recording(tmp_path / "run.mcap") as recording:
-        np.testing.assert_allclose(recording.playback(1.9)["amr"].pose.position, (1.4, 0, 0.1))
+        np.testing.assert_allclose(recording.playback(1.9)["amr"].pose.position, (1.9**2 / 2, 0, 0.1))

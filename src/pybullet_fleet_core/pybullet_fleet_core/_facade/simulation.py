@@ -19,7 +19,7 @@ from .._state.snapshot import Snapshot, read_snapshot, state_hash, write_snapsho
 from .._state.state import State
 from .._state.timers import Profile, Timers
 from .._systems import contacts
-from ..errors import InvalidValueError, UnsupportedError
+from ..errors import UnsupportedError
 from ..geometry import Pose
 from . import checks, extensions, services, spawning
 from .actions import Event, action_of

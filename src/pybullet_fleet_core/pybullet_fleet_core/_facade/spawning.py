@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from .._models import load_mesh, load_model, load_world
-from .._models.callers import callers_level
 from .._models.builtin import builtin_names
+from .._models.callers import callers_level
 from .._models.description import Drive, Link, Model, Placement, Shape
 from .._models.equipment import Charger
 from .._models.loading import is_last_resort

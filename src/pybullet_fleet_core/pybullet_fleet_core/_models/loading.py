@@ -1,6 +1,5 @@
 """The two ways in: a whole world, or one model."""
 
-import inspect
 import os
 import re
 import warnings
@@ -10,8 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from ..errors import FleetWarning, ModelError, UnknownNameError
-from .callers import callers_level
 from .builtin import DATA, MODELS, RESERVED, builtin_names, builtin_world_path
+from .callers import callers_level
 from .catalog import Kind, is_model
 from .description import Model, Placement, World
 from .documents import model_file, open_file, open_text

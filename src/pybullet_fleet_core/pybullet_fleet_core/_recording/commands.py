@@ -33,7 +33,7 @@ def describe(command: Command, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
     arguments, repeatable = {}, command.repeatable
     for index, (name, value) in enumerate(zip(names, given, strict=False)):
         if isinstance(value, Iterator):
-            value = list(value)  # noqa: PLW2901
+            value = list(value)
             given[index] = iter(value)
         try:
             arguments[name] = values.encode(value)

@@ -135,8 +135,10 @@ class _Journal:
 
         def note(*, repeatable: bool) -> None:
             for model in models:
-                self._scribe.writer.attach(digest_of(model), encode_model(model))
-            self._scribe.command(tick, command.name, call.arguments, list(map(digest_of, models)), repeatable=repeatable)
+                self._scribe.writer.attach(digest_of(model), encode_model(model).data)
+            self._scribe.command(
+                tick, command.name, call.arguments, list(map(digest_of, models)), repeatable=repeatable
+            )
 
         engine.find_model = find_model
         try:

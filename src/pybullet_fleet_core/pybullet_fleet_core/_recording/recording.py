@@ -173,7 +173,9 @@ class Recording:
                 try:
                     yield dict(json.loads(message.data))
                 except (ValueError, TypeError) as error:
-                    raise RecordingError(f"The recording {self._reader.path} is not valid on {topic}: {error}") from None
+                    raise RecordingError(
+                        f"The recording {self._reader.path} is not valid on {topic}: {error}"
+                    ) from None
 
         return read()
 

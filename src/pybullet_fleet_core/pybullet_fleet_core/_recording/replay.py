@@ -80,7 +80,9 @@ class Replay:
             if self._raised is not None:
                 self._differs("", f"the step raised {self._raised!r}")
             if self._events and self._hears_all:
-                self._differs(_subject(self._events[0]), f"{events.gist(self._events[0])} happens, and was not recorded")
+                self._differs(
+                    _subject(self._events[0]), f"{events.gist(self._events[0])} happens, and was not recorded"
+                )
             if not self._framed:
                 self._checks[self.time] = self.sim.tick, frames.check(self._engine.state)
             self._events.clear()

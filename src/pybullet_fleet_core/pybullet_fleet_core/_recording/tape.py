@@ -7,6 +7,7 @@ from itertools import chain
 from .._models.description import Model
 from .._state.delta import apply_delta
 from .._state.model_store import decode_model
+from .._state.parts import find_part
 from .._state.snapshot import Snapshot, read_snapshot
 from ..errors import RecordingError, SnapshotError
 from .container import COMMANDS, DELTAS, EVENTS, FRAMES, SNAPSHOTS, Message
@@ -53,7 +54,7 @@ class Tape:
             return read_snapshot(data, self.reader.attachment)
 
     def model(self, digest: str) -> Model:
-        return decode_model(self.reader.attachment(digest))
+        return decode_model(find_part(digest, {}, self.reader.attachment))
 
     @contextmanager
     def reading(self, message: Message) -> Iterator[None]:

@@ -116,20 +116,20 @@ def _encode_action(action: Action) -> dict[str, Any]:
 
 
 @cache
-def _asked(kind: type[ActionRecord]) -> list[str]:
-    return [field.name for field in dataclasses.fields(kind) if not field.kw_only]
+def _asked(kind: str) -> list[str]:
+    return [field.name for field in dataclasses.fields(record_kinds()[kind]) if not field.kw_only]
 
 
 def request_of(record: ActionRecord) -> dict[str, Any]:
     """The kind of an action, and what it was asked to do."""
     fields = typed.encode(type(record), record)
-    return {"kind": record.kind, **{name: fields[name] for name in _asked(type(record))}}
+    return {"kind": record.kind, **{name: fields[name] for name in _asked(record.kind)}}
 
 
 def record_from(saved: dict[str, Any]) -> ActionRecord:
     """Undo `request_of`."""
     kind = record_kinds()[saved["kind"]]
-    record: ActionRecord = typed.decode(kind, {name: saved[name] for name in _asked(kind) if name in saved})
+    record: ActionRecord = typed.decode(kind, {name: saved[name] for name in _asked(saved["kind"]) if name in saved})
     if not record.is_sound():
         raise ValueError(f"an action of the kind {record.kind} has a value that is out of range")
     return record
