@@ -229,7 +229,7 @@ def test_seeking_warns_if_the_steps_from_the_snapshot_go_otherwise(patrol):
 
 def test_code_that_is_needed_is_asked_for_by_name(patrol):
     for call in (patrol.verify, patrol.simulation):
-        with pytest.raises(SnapshotError, match="systems={'nudge'"):
+        with pytest.raises(SnapshotError, match=r"systems=\{'nudge'"):
             call()
 
 
