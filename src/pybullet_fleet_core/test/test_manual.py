@@ -32,3 +32,11 @@ def test_the_examples_of_the_actions_page_do_what_they_say():
 
 def test_the_examples_of_the_traffic_page_do_what_they_say():
     assert run_examples("traffic.md")["robot"].distance_driven == pytest.approx(5)
+
+
+def test_the_examples_of_the_recording_page_do_what_they_say(tmp_path, monkeypatch):
+    pytest.importorskip("mcap")
+    monkeypatch.chdir(tmp_path)
+    names = run_examples("recording.md")
+    assert names["retry"].tick == names["sim"].tick
+    assert names["retry"].robots[0].distance_driven > names["sim"].robots[0].distance_driven
