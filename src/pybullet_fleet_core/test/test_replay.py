@@ -260,6 +260,25 @@ def test_a_step_that_raised_and_a_command_that_was_interrupted_replay(tmp_path):
     agrees(tmp_path / "run.mcap", sim, systems=sim._engine.code)
 
 
+def test_what_a_system_submits_is_given_once(tmp_path):
+    sim = Simulation()
+    sim.add_system("nudge", nudge(3, lambda sim: sim.submit(lambda sim: sim.spawn("cube", [at(0, 0)]))), state={})
+    with Recorder(sim, tmp_path / "run.mcap"):
+        sim.step(9)
+    assert len(agrees(tmp_path / "run.mcap", sim, systems=sim._engine.code)) == 1
+
+
+def test_seeking_simulates_no_longer_than_the_delta_period_however_few_the_frames(tmp_path):
+    sim, steps = Simulation(), []
+    sim.add_system("count", lambda sim, state: steps.append(sim.tick), state={})
+    with Recorder(sim, tmp_path / "run.mcap", rate=0.001, delta_period=2):
+        sim.step(100)
+    steps.clear()
+    with Recording(tmp_path / "run.mcap") as recording:
+        recording.simulation(7.5, systems=sim._engine.code)
+    assert steps == list(range(60, 75))
+
+
 def test_what_no_snapshot_can_hold_is_refused_before_anything_changes(tmp_path):
     sim = Simulation()
     sim.add_system("secretive", lambda sim, state: None)

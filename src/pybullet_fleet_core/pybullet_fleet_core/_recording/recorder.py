@@ -50,11 +50,9 @@ class Recorder:
         if not isinstance(sim, Simulation):
             raise InvalidValueError(f"sim must be a Simulation, got {checks.brief(sim)}.")
         engine, self._path = sim._engine, Path(checks.paths("path", [path])[0])
-        periods = (
-            1 / checks.number("rate", rate),
-            checks.number("delta_period", delta_period),
-            checks.number("snapshot_period", snapshot_period),
-        )
+        saves = checks.number("delta_period", delta_period), checks.number("snapshot_period", snapshot_period)
+        # Snapshots are taken with frames.
+        periods = min(1 / checks.number("rate", rate), *saves), *saves
         engine.require_whole_step("start a recording")
         if engine.journal is not None:
             raise RecordingError("This simulation is being recorded already. Close that recorder first.")

@@ -93,6 +93,8 @@ class Replay:
             except Exception as error:
                 # The recording says next whether the run raised too.
                 self._raised = error
+            # What a system has submitted is among the recorded commands.
+            self._engine.inbox.clear()
 
     def take(self, message: Message) -> None:
         self.go_to(message.time)
