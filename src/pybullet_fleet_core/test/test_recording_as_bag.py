@@ -1,14 +1,18 @@
 """Other programs open a recording. The oracles are rosbags and the mcap library's own readers."""
 
+import json
+import math
 from contextlib import closing
 
 import numpy as np
 import pytest
 from recording_files import SECOND, flat, made_up_chunks, write
 
+from pybullet_fleet_core import MoveAction, Pose, Simulation
 from pybullet_fleet_core._recording.container import COMMANDS, EVENTS, TF
 from pybullet_fleet_core._recording.reader import Reader
 from pybullet_fleet_core._recording.tf import Transforms
+from pybullet_fleet_core.recording import Recorder
 
 mcap_reader = pytest.importorskip("mcap.reader")
 highlevel = pytest.importorskip("rosbags.highlevel")
@@ -118,3 +122,23 @@ def test_frames_are_valid_and_distinct_and_a_robot_keeps_its_own(jazzy):
     for made, tokens in ((first, ["a_1", "fleet_2", "robot_7_Apfel"]), (second, ["a_1", "robot_7_Apfel", "a_1_2"])):
         transforms = transforms_in(jazzy, made.message(0, np.zeros((3, 3)), np.zeros((3, 4))))
         assert [each.child_frame_id for each in transforms] == [f"{token}/base_link" for token in tokens]
+
+
+def test_a_bag_reader_sees_a_recorded_robot_speed_up_and_another_come(tmp_path):
+    sim = Simulation(timestep=0.05)
+    (robot,) = sim.spawn("cube", [Pose.from_xyz(0, 0, 0.1)], names=["first"], max_speed=9.0, max_accel=1.0)
+    with Recorder(sim, tmp_path / "run.mcap"):
+        robot.add_action(MoveAction([Pose.from_xyz(90, 0, 0.1)], use_final_heading=False))
+        sim.step(20)
+        sim.spawn("cube", [Pose((0, 5, 0.1), (0, 0, math.sin(0.5), math.cos(0.5)))], names=["second one"])
+        sim.step(20)
+    with highlevel.AnyReader([tmp_path / "run.mcap"]) as bag:
+        read = [(each.topic, time, bag.deserialize(raw, each.msgtype)) for each, time, raw in bag.messages()]
+    trees = {time: message.transforms for topic, time, message in read if topic == TF}
+    assert list(trees) == list(range(0, 2 * SECOND + 1, SECOND // 10))
+    for time, (first, *others) in trees.items():
+        assert first.header.stamp.sec * SECOND + first.header.stamp.nanosec == time
+        assert first.transform.translation.x == pytest.approx((time / SECOND) ** 2 / 2)
+        seen = [(each.child_frame_id, each.transform.translation.y, each.transform.rotation.z) for each in others]
+        assert seen == [("second_one/base_link", 5, pytest.approx(math.sin(0.5)))] * (time >= SECOND)
+    assert [json.loads(message.data)["tick"] for topic, _, message in read if topic == COMMANDS] == [0, 20]

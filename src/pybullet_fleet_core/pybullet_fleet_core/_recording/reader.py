@@ -67,14 +67,15 @@ class Reader:
                     if start <= message.time <= end and message.topic in topics:
                         yield message
 
-    def last(self, topic: str, until: int | None = None) -> Message | None:
-        """The last one written on `topic` at or before the time `until`."""
+    def last(self, topic: str, until: int | None = None, *, since: int = 0) -> Message | None:
+        """The last one written on `topic` from the time `since` to `until`."""
         until = self.end if until is None else until
         wanted = 1 << CHANNELS[topic]
-        for number in reversed(range(bisect_right(self._chunks, until, key=attrgetter("start")))):
+        first = bisect_left(self._chunks, since, key=attrgetter("end"))
+        for number in reversed(range(first, bisect_right(self._chunks, until, key=attrgetter("start")))):
             if self._chunks[number].channels & wanted:
                 for message in reversed(self._read(self._chunks[number])):
-                    if message.time <= until and message.topic == topic:
+                    if since <= message.time <= until and message.topic == topic:
                         return message
         return None
 

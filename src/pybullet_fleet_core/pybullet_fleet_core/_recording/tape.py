@@ -30,7 +30,7 @@ class Tape:
         start, early = reader.start, list[Message]()
         if time is not None and (full := reader.last(SNAPSHOTS, time)) is not None:
             self._base = full.data
-            start = max(full.time, (reader.last(DELTAS, time) or full).time)
+            start = max(full.time, (reader.last(DELTAS, time, since=full.time) or full).time)
         messages = reader.messages((*STATES, FRAMES, EVENTS, COMMANDS), start, end)
         for message in messages:
             early.append(message)
