@@ -32,6 +32,7 @@ bench:
 	@peer=$$(tools/side-env peer) && tools/with-ros python -m benchmark --peer-python "$$peer"
 	@tools/with-ros python -m benchmark.loading
 	@tools/with-ros python -m benchmark.memory
+	@tools/with-ros python -m benchmark.memory --record
 
 clean:
 	rm -rf .workspace

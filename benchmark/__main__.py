@@ -1,10 +1,10 @@
-"""Run the grid workload on each of our configurations and on pybullet-fleet, then the warehouse and the airport."""
+"""Run the grid workload on each of our configurations and on pybullet-fleet, then the larger workloads."""
 
 import argparse
 import sys
 from statistics import median
 
-from . import rmf, work
+from . import recording, rmf, work
 from .airport import add_worlds_option
 from .rounds import Runs, run_case, spread
 
@@ -78,6 +78,8 @@ def main() -> None:
     print_ratios(runs, judge=options.robots == 1000)
     print()
     work.run(options.peer_python, options.robots, min(options.rounds, work.ROUNDS))
+    print()
+    recording.run(options.peer_python, options.robots, min(options.rounds, recording.ROUNDS))
     print()
     rmf.run(options.rmf_worlds, min(options.rounds, rmf.ROUNDS))
 

@@ -6,10 +6,12 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from pybullet_fleet_core import MoveAction, PickAction, Pose, Simulation, WaitAction
+from pybullet_fleet_core.recording import Recorder
 from pybullet_fleet_core.scenario import Run, Scenario
 
 FLAT = 1.05
@@ -68,13 +70,28 @@ def shift(hours: float, robots: int) -> None:
     print(f"{'orders done':<22}{''.join(f'{count:>10}' for count in np.diff(done))}")
 
 
+def recording(hours: float, robots: int) -> None:
+    sim, sizes = Scenario.load("warehouse", robots=robots, duration=hours * 3600).build(), []
+    with TemporaryDirectory() as folder, Recorder(sim, Path(folder, "run.mcap")) as recorder:
+
+        def quarter() -> None:
+            sim.step(round(hours * 900 / sim.timestep))
+            sizes.append(recorder.path.stat().st_size / 2**20)
+
+        measure(f"The warehouse with {robots} robots, recorded for {hours:g} simulated hours", sim, quarter)
+    print(f"{'recording MiB':<22}{''.join(f'{size:>10.1f}' for size in sizes)}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmark.memory", description=__doc__)
     parser.add_argument("--spawns", type=int, default=100_000, help="robots to spawn and remove")
     parser.add_argument("--hours", type=float, help="instead, run the warehouse this long: 24 takes minutes")
+    parser.add_argument("--record", action="store_true", help="record the warehouse, by default for 2 hours")
     parser.add_argument("--robots", type=int, default=50, help="in the warehouse")
     options = parser.parse_args()
-    if options.hours is None:
+    if options.record:
+        recording(2 if options.hours is None else options.hours, options.robots)
+    elif options.hours is None:
         spawns(options.spawns)
     else:
         shift(options.hours, options.robots)
