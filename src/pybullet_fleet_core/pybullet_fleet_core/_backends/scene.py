@@ -13,6 +13,7 @@ from .._state.state import State
 from .._state.table import FLAT, NO_DRIVE, STATIC, Flags, Ints
 from ..geometry import Floats, quat_to_yaw
 from .parts import Parts, compile_model, pose_model
+from .scenery import IN_USE, Scenery, scenery_key
 from .tree import build_tree
 
 # The columns of `Scene.kit_bounds`, after the centre and the half extents of the kit's box.
@@ -112,6 +113,8 @@ class Scene:
         self.powered: Ints = np.zeros(0, dtype=np.int64)
         """Rows that have a battery."""
         self.chargers: Floats = np.zeros((0, 3))
+        self._scenery = IN_USE.get(scenery_key(state))
+        """Held from now on, since the scene that this one replaces may be the last to have it."""
         self._own_kits: set[int] = set()
         self._shared_kits: dict[Model, int] = {}
         self._outdated = True
@@ -163,6 +166,11 @@ class Scene:
         self.wake(rows)
 
     def _build_statics(self) -> None:
+        key = scenery_key(self.state)
+        scenery = self._scenery = IN_USE.get(key) or IN_USE.setdefault(key, self._lay_out_scenery())
+        self.statics, self.static_owner, self.tree = scenery.parts, scenery.owner, scenery.tree
+
+    def _lay_out_scenery(self) -> Scenery:
         state, table = self.state, self.state.table
         tables, owners = [], [np.zeros(0, dtype=np.int64)]
         for key, rows in by_model(state, np.flatnonzero(table.collision_mode == STATIC)):
@@ -170,9 +178,9 @@ class Scene:
             owners.append(np.repeat(rows, len(parts.shape) // len(rows)))
             tables.append(parts.moved(table.position[owners[-1]], table.orientation[owners[-1]]))
         joined = Parts.join(tables)
-        order, self.tree = build_tree(joined.bounds())
-        self.statics = Parts(joined.shape[order], joined.frame[order], joined.vertices)
-        self.static_owner = np.concatenate(owners)[order]
+        order, tree = build_tree(joined.bounds())
+        parts = Parts(joined.shape[order], joined.frame[order], joined.vertices)
+        return Scenery(parts, np.concatenate(owners)[order], tree)
 
     def _share_kits(self, rows: Ints) -> bool:
         """Give rows without joints the kits that their models have already. False if one has none."""

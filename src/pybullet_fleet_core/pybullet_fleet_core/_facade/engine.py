@@ -254,12 +254,17 @@ class Engine:
             self.state, self.backend = state, backend
             self.system_code = system_code
             _hand_over_actions(old, state)
+            # They point back at it, which would leave all of the old state to the garbage collector.
+            old.services = {}
             state.emit("restored", ())
 
 
 def _hand_over_actions(old: State, new: State) -> None:
     """Let each open action that the snapshot also holds go on under the same object, and end the others."""
+    heard = "action_ended" in new.events.watched
     for row, queue in old.queues.items():
+        if not heard and not [action for action in queue if action.handle is not None]:
+            continue
         same_robot = new.rows.get(old.names[row]) == row
         restored = {action.id: action for action in new.queues.get(row, []) if same_robot}
         for action in queue:

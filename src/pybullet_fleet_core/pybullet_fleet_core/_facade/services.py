@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from .._state.records import Service
-from .._state.snapshot import Snapshot
+from .._state.snapshot import Snapshot, collector_paused
 from .._state.state import State
 from ..errors import InvalidValueError, SnapshotError
 from . import checks
@@ -38,6 +38,7 @@ def need(code: Code, name: str, what: str) -> Callable[..., Any]:
     return code[name]
 
 
+@collector_paused()
 def revive(snapshot: Snapshot, code: Code) -> None:
     """Put the services of a snapshot into its state."""
     for name, saved in snapshot.services.items():

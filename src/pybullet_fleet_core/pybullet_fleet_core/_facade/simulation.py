@@ -15,7 +15,7 @@ from .._backends import BACKENDS
 from .._state.actions import ActionRecord
 from .._state.delta import apply_delta, is_delta, make_delta
 from .._state.records import EventKind, Settings, UserSystem
-from .._state.snapshot import Snapshot, read_snapshot, state_hash, write_snapshot
+from .._state.snapshot import Snapshot, collector_paused, read_snapshot, state_hash, write_snapshot
 from .._state.state import State
 from .._state.timers import Profile, Timers
 from .._systems import contacts
@@ -376,7 +376,8 @@ class Simulation:
         A delta needs the `base` that it was made against.
         """
         self._engine.require_whole_step("restore a snapshot")
-        self._engine.adopt(_read(data, base), services.checked_code(systems))
+        with collector_paused():
+            self._engine.adopt(_read(data, base), services.checked_code(systems))
 
     @classmethod
     def from_snapshot(

@@ -77,12 +77,12 @@ class Crew:
             np.array([getattr(worker, name) for worker in workers], dtype=np.int64)
             for name in ("row", "generation", "fleet", "place", "resume")
         )
-        self.steps = np.array([worker.step.value for worker in workers], dtype=np.int64)
+        self.steps = np.array([worker.step._value_ for worker in workers], dtype=np.int64)
         self.points = plan.positions
         self.holders = np.full(len(plan.places), -1, dtype=np.int64)
         """By place, the worker that has a claim on it."""
         self.holders[self.places[self.places >= 0]] = np.flatnonzero(self.places >= 0)
-        self._can_charge = np.array([bool(plan.fleets[each.fleet].chargers) for each in workers], dtype=np.bool_)
+        self._can_charge = np.array([bool(fleet.chargers) for fleet in plan.fleets], dtype=np.bool_)[self.fleets]
         self._charge_below = plan.charge_below
         self.paused = {each.index for each in workers if each.action < 0 and each.step not in (Step.REST, Step.OFF)}
 

@@ -12,7 +12,7 @@ import numpy as np
 from .._models.description import Vector
 from .._state.packing import pack, unpack
 from .._state.parts import Part
-from .._state.typed import decode, encode
+from .._state.typed import decode, encode_bulk
 from ..geometry import Floats
 
 _plans: "WeakValueDictionary[str, Plan]" = WeakValueDictionary()
@@ -100,7 +100,7 @@ class Plan:
 
     @cached_property
     def packed(self) -> Part:
-        part = Part.of(pack(encode(Plan, self)))
+        part = Part.of(pack(encode_bulk(Plan, self)))
         _plans[part.digest] = self
         return part
 

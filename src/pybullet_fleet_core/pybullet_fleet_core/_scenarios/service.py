@@ -10,7 +10,7 @@ from .._facade.simulation import Simulation
 from .._reports import results
 from .._state.packing import from_plain, to_plain
 from .._state.state import State
-from .._state.typed import decode, encode
+from .._state.typed import decode, encode_bulk
 from ..errors import SnapshotError
 from . import faults
 from .crew import Crew, Step, Worker
@@ -94,9 +94,9 @@ class ScenarioService:
             )
         return {
             "plan": self.plan.packed,
-            "workers": encode(list[Worker], self.crew.workers),
-            "books": encode(Books, self.orders.books),
-            "pools": encode(dict[str, Pool], self.loads.pools),
+            "workers": encode_bulk(list[Worker], self.crew.workers),
+            "books": encode_bulk(Books, self.orders.books),
+            "pools": encode_bulk(dict[str, Pool], self.loads.pools),
             "statistics": self.statistics.save(),
             "dispatcher": [dispatch.custom is not None, to_plain(dispatch.state, "The state of the dispatcher")],
         }

@@ -10,7 +10,7 @@ from .._facade.simulation import Simulation
 from .._reports.results import STATES, Incident, Sample
 from .._state.state import State, pair_rows
 from .._state.table import FOLLOW_PATH, Ints
-from .._state.typed import decode, encode
+from .._state.typed import decode, encode_bulk
 from ..geometry import Floats
 from .crew import Crew, Step
 
@@ -66,7 +66,7 @@ class Statistics:
         """The sorted keys of the cells in which robots have waited, and the samples in each."""
 
     def save(self) -> dict[str, Any]:
-        return {"tally": encode(Tally, self.tally), **{name: getattr(self, name) for name in _ARRAYS}}
+        return {"tally": encode_bulk(Tally, self.tally), **{name: getattr(self, name) for name in _ARRAYS}}
 
     def load(self, saved: dict[str, Any]) -> None:
         self.tally = decode(Tally, saved["tally"])

@@ -3,7 +3,9 @@
 import dataclasses
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, ClassVar, NamedTuple
+from functools import cache
+from operator import attrgetter
+from typing import Any, ClassVar, NamedTuple, cast
 
 from .._models.description import Vector
 from ..errors import ErrorCode
@@ -46,7 +48,8 @@ class ActionRecord:
 
     @property
     def request(self) -> tuple[Any, ...]:
-        return self.kind, *(getattr(self, each.name) for each in dataclasses.fields(self) if not each.kw_only)
+        request: tuple[Any, ...] = _request_of(cast("type", type(self)))(self)
+        return request
 
     @property
     def objects(self) -> tuple[int, ...]:
@@ -56,6 +59,11 @@ class ActionRecord:
     def is_sound(self) -> bool:
         """Whether values that were read from a snapshot are in range."""
         return True
+
+
+@cache
+def _request_of(kind: Any) -> Any:
+    return attrgetter("kind", *(each.name for each in dataclasses.fields(kind) if not each.kw_only))
 
 
 def are_limits(*values: float | None) -> bool:

@@ -2,8 +2,11 @@
 
 import itertools
 import math
+from typing import Any
+from weakref import WeakSet
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._models.description import Model
 from .actions import HUGE, ActionStatus, Move
@@ -14,6 +17,8 @@ from .table import COLUMNS, DIFFERENTIAL, FIXTURE, FOLLOW_PATH, FOLLOW_TWIST, FO
 from .traffic import Mode
 from .traffic_consistency import check_traffic
 
+_sound_models: WeakSet[Model] = WeakSet()
+
 
 def _require(holds: object, what: str) -> None:
     if not holds:
@@ -21,6 +26,8 @@ def _require(holds: object, what: str) -> None:
 
 
 def _check_model(model: Model) -> None:
+    if model in _sound_models:
+        return
     links = len(model.links)
     _require(all(-1 <= joint.parent < links and 0 <= joint.child < links for joint in model.joints), "joints")
     for shape in (shape for link in model.links for shape in link.shapes):
@@ -28,24 +35,31 @@ def _check_model(model: Model) -> None:
         if shape.mesh is not None:
             faces, vertices = shape.mesh.faces, shape.mesh.vertices
             _require(np.isfinite(vertices).all() and ((faces >= 0) & (faces < len(vertices))).all(), "meshes")
+    _sound_models.add(model)
 
 
-def _check_actions(state: State) -> None:
-    table, live = state.table, set(state.rows.values())
-    _require(all(row in live and table.drive[row] != NO_DRIVE for row in state.queues), "actions")
-    moving = set()
+def _is_modest(array: NDArray[Any]) -> bool:
+    """Only floats can be too large. The least and the greatest are NaN if any is."""
+    return array.dtype.kind != "f" or not array.size or bool(array.min() > -HUGE and array.max() < HUGE)
+
+
+def _check_actions(state: State, live: set[int]) -> None:
+    table = state.table
+    _require(live.issuperset(state.queues) and (table.drive[list(state.queues)] != NO_DRIVE).all(), "actions")
+    moving, running, going = set(), ActionStatus.RUNNING, Mode.GOING
     for row, queue in state.queues.items():
         for action in queue:
             _require(action.is_sound() and live.issuperset(action.objects), "actions")
-            if action is queue[0] and action.status is ActionStatus.RUNNING:
+            if action is queue[0] and action.status is running:
                 _require(action.due == -1 or action.due > state.tick, "actions")
-                moving.update([row] if isinstance(action, Move) else [])
+                if isinstance(action, Move):
+                    moving.add(row)
             else:
                 _require(
                     action.status is ActionStatus.PENDING and action.due < 0 and not action.awaits_joints, "actions"
                 )
     on_path = (table.control == FOLLOW_PATH) & (table.role != SLOTCAR) & (table.drive != NO_DRIVE)
-    riding = {row for row, rider in state.traffic.riders.items() if rider.mode == Mode.GOING}
+    riding = {row for row, rider in state.traffic.riders.items() if rider.mode == going}
     _require(moving == set(np.flatnonzero(on_path).tolist()) - riding, "actions")
 
 
@@ -59,7 +73,7 @@ def check_consistency(state: State) -> None:
     _require(all(type(counter) is int and 0 <= counter < NEVER for counter in counters), "counters")
 
     live = table.model[:rows] >= 0
-    _require(all(type(name) is str for name in state.names), "names")
+    _require({str}.issuperset(map(type, state.names)), "names")
     _require(sorted(state.rows.values()) == np.flatnonzero(live).tolist(), "names")
     _require(sorted(state.vacant) == np.flatnonzero(~live).tolist(), "vacant rows")
     _require(sorted(state.model_users) == list(state.models) and len(state.model_keys) == len(state.models), "models")
@@ -68,7 +82,7 @@ def check_consistency(state: State) -> None:
         _require((state.joints.count[table.model == key] == len(model.movable_joints)).all(), "joints")
 
     numbers = [*(getattr(table, name) for name in COLUMNS), state.waypoints.data, state.joints.data]
-    _require(all((np.abs(array) < HUGE).all() for array in numbers) and (table.limits > 1 / HUGE).all(), "numbers")
+    _require(all(map(_is_modest, numbers)) and (table.limits > 1 / HUGE).all(), "numbers")
     for codes, low, high in (
         (table.drive, 0, DIFFERENTIAL),
         (table.control, 0, FOLLOW_TWIST),
@@ -82,15 +96,16 @@ def check_consistency(state: State) -> None:
         (table.mass, 0, HUGE),
     ):
         _require(((codes >= low) & (codes <= high)).all(), "components")
-    for row in np.flatnonzero(table.grip != -1).tolist():
-        carrier = table.carrier[row]
-        _require(carrier < 0 or (live[carrier] and 0 <= table.grip[row] < len(state.model_of(carrier).links)), "cargo")
+    held = (table.grip != -1) & (table.carrier >= 0)
+    for key, grip in set(zip(table.model[table.carrier[held]].tolist(), table.grip[held].tolist(), strict=True)):
+        _require(key >= 0 and 0 <= grip < len(state.models[key].links), "cargo")
     for keys in (state.contacts, state.gathered):
         _require(keys.dtype == np.int64 and (np.diff(keys) > 0).all(), "contacts")
         _require(all(live[side].all() for side in pair_rows(keys)), "contacts")
 
-    _check_actions(state)
+    named = set(state.rows.values())
+    _check_actions(state, named)
     for system in state.systems.values():
         _require(isinstance(system.state, dict) and (table.drive[system.rows] != NO_DRIVE).all(), "systems")
-    for holds, what in itertools.chain(check_site(state), check_traffic(state), check_handling(state)):
+    for holds, what in itertools.chain(check_site(state, named), check_traffic(state), check_handling(state, named)):
         _require(holds, what)

@@ -47,9 +47,9 @@ def _fits_robot(state: State, action: Handling) -> bool:
     )
 
 
-def check_handling(state: State) -> Iterator[tuple[object, str]]:
+def check_handling(state: State, live: set[int]) -> Iterator[tuple[object, str]]:
     """Each condition and what it is about. A later one may rely on those before it."""
-    handling, table, live = state.handling, state.table, set(state.rows.values())
+    handling, table = state.handling, state.table
     belts = handling.belts
     yield live.issuperset([*belts, *handling.riding, *handling.lines]), "conveyors"
     yield all(table.collision_mode[row] == STATIC and _is_sound(belt) for row, belt in belts.items()), "conveyors"

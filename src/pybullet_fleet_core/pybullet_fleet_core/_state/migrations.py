@@ -57,6 +57,10 @@ def _name_parts(content: dict[str, Any]) -> None:
     for service in saved["services"]:
         name, kept = service
         service.append({"plan": named(Part.of(pack(kept.pop("plan"))))} if name == "scenario" else {})
+    actions, records = saved["actions"], dict[str, list[Any]]()
+    for kind, fields in actions:
+        records.setdefault(kind, []).append(fields)
+    saved["actions"] = {"kinds": [kind for kind, _ in actions], "records": records}
 
 
 _STEPS = (_add_site, _add_work, _name_parts)

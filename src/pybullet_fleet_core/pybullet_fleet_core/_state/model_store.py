@@ -38,9 +38,10 @@ def _rebuild(value: Any) -> Any:
 
 def encode_model(model: Model) -> Part:
     if model not in _encoded:
-        part = _encoded[model] = Part.of(pack(_flatten(model)))
-        _loaded[part.digest] = model
-    return _encoded[model]
+        _encoded[model] = Part.of(pack(_flatten(model)))
+    # An equal model that was there before may have gone since.
+    _loaded.setdefault((part := _encoded[model]).digest, model)
+    return part
 
 
 def digest_of(model: Model) -> str:

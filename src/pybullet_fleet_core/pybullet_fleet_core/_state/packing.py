@@ -15,25 +15,30 @@ _TAG = "$"
 
 def pack(document: Any) -> bytes:
     """Encode JSON values, bytes and numeric arrays. Equal data gives equal bytes; tuples come back as lists."""
-    blobs: list[bytes] = []
+    return b"".join(pieces(document))
+
+
+def pieces(document: Any) -> list[Any]:
+    """What `pack` joins. Those that are arrays are not copies."""
+    blobs: list[Any] = []
     offset = 0
 
     def store(value: Any) -> Any:
         nonlocal offset
         if isinstance(value, bytes):
-            blob, reference = value, ["bytes", offset, len(value)]
+            reference, size = ["bytes", offset, len(value)], len(value)
         else:
-            value = value.astype(value.dtype.newbyteorder("<"), copy=False)
-            blob, reference = value.tobytes(), ["array", offset, value.dtype.str, value.shape]
-        blobs.append(blob)
-        offset += len(blob)
+            value = value.astype(value.dtype.newbyteorder("<"), order="C", copy=False)
+            reference, size = ["array", offset, value.dtype.str, value.shape], value.nbytes
+        blobs.append(value)
+        offset += size
         return {_TAG: reference}
 
-    text = json.dumps(document, default=store, separators=(",", ":")).encode()
-    return b"".join([_LENGTH.pack(len(text)), text, *blobs])
+    text = json.dumps(document, default=store, separators=(",", ":"), check_circular=False).encode()
+    return [_LENGTH.pack(len(text)), text, *blobs]
 
 
-def unpack(data: bytes) -> Any:
+def unpack(data: bytes | memoryview) -> Any:
     """Undo `pack`. Bad data raises whatever the decoders raise."""
     end = _LENGTH.size + _LENGTH.unpack_from(data)[0]
 
@@ -42,13 +47,13 @@ def unpack(data: bytes) -> Any:
             return record
         kind, offset, *rest = record[_TAG]
         if kind == "bytes":
-            return data[end + offset : end + offset + rest[0]]
+            return bytes(data[end + offset : end + offset + rest[0]])
         dtype, shape = np.dtype(rest[0]), rest[1]
         if dtype.kind not in "biuf":
             raise ValueError(f"arrays of type {dtype} are not allowed")
         return np.frombuffer(data, dtype, math.prod(shape), end + offset).reshape(shape).copy()
 
-    return json.loads(data[_LENGTH.size : end], object_hook=fetch)
+    return json.loads(bytes(data[_LENGTH.size : end]), object_hook=fetch)
 
 
 def to_plain(value: Any, where: str, seen: dict[int, str] | None = None) -> Any:

@@ -17,9 +17,9 @@ def _can_travel(travel: Travel) -> bool:
     return 0 < travel.speed <= FARTHEST and 1e-12 < travel.accel <= travel.brake <= FARTHEST and travel.tolerance >= 0
 
 
-def check_site(state: State) -> Iterator[tuple[object, str]]:
+def check_site(state: State, live: set[int]) -> Iterator[tuple[object, str]]:
     """Each condition and what it is about. A later one may rely on those before it."""
-    site, table, live = state.site, state.table, set(state.rows.values())
+    site, table = state.site, state.table
     door_rows = [door.row for door in site.doors.values()]
     yield live.issuperset([*site.orders, *site.lifts, *site.workcells, *site.readonly, *site.homes]), "equipment"
     yield live.issuperset([*site.last_levels, *door_rows, *table.carrier[table.carrier >= 0].tolist()]), "equipment"

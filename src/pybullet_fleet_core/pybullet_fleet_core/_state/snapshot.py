@@ -5,11 +5,14 @@ that comes before it.
 """
 
 import dataclasses
+import gc
 import hashlib
 import struct
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from types import GenericAlias
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,14 +24,14 @@ from .consistency import check_consistency
 from .handling import HANDLING_ACTIONS, HandlingState
 from .migrations import migrate
 from .model_store import decode_model, digest_of, encode_model
-from .packing import from_plain, pack, to_plain, unpack
+from .packing import from_plain, pieces, to_plain, unpack
 from .parts import Part, find_part
 from .records import Settings, UserSystem
 from .site import SiteState
 from .state import State
 from .table import COLUMNS, Column
 from .traffic import TrafficState, network_of, packed_roadmaps
-from .typed import decode, encode
+from .typed import decode, encode_bulk
 
 FORMAT_VERSION = 4
 _MAGIC = b"FLEETSIM"
@@ -37,8 +40,33 @@ _CHECKSUM_SIZE = 32
 _PLAIN_FIELDS = ("tick", "names", "vacant", "missing_models", "next_action_id", "collision_count")
 _RAGGED_FIELDS = ("waypoints", "joints")
 _RECORDS: tuple[type[ActionRecord], ...] = (Move, GoTo, Wait, Charge, *HANDLING_ACTIONS)
-_ACTION_KINDS = {record.kind: record for record in _RECORDS}
+_ACTION_LISTS = {record.kind: GenericAlias(list, record) for record in _RECORDS}
 _OUTCOMES = dict[str, list[Outcome]]
+
+
+def _saved_actions(state: State) -> dict[str, Any]:
+    """The kinds are in the order of the rows and their queues, and so are the records of each kind."""
+    actions = [action for row in sorted(state.queues) for action in state.queues[row]]
+    by_kind: dict[str, list[ActionRecord]] = {}
+    for action in actions:
+        by_kind.setdefault(action.kind, []).append(action)
+    records = {kind: encode_bulk(_ACTION_LISTS[kind], each) for kind, each in by_kind.items()}
+    return {"kinds": [action.kind for action in actions], "records": records}
+
+
+def _actions(saved: dict[str, Any]) -> list[ActionRecord]:
+    records = {kind: decode(_ACTION_LISTS[kind], each) for kind, each in saved["records"].items()}
+    if Counter(saved["kinds"]) != Counter({kind: len(each) for kind, each in records.items()}):
+        raise ValueError("the kinds of its actions do not match their records")
+    rest = {kind: iter(each) for kind, each in records.items()}
+    return [next(rest[kind]) for kind in saved["kinds"]]
+
+
+def _checksum(buffers: list[Any]) -> bytes:
+    checksum = hashlib.sha256()
+    for buffer in buffers:
+        checksum.update(buffer)
+    return checksum.digest()
 
 
 def _document(state: State, parts: dict[str, Part], *, strict: bool) -> dict[str, Any]:
@@ -63,16 +91,14 @@ def _document(state: State, parts: dict[str, Part], *, strict: bool) -> dict[str
         "name_counters": list(state.name_counters.items()),
         "models": [[key, named(encode_model(model))] for key, model in state.models.items()],
         "table": {name: getattr(state.table, name)[:rows] for name in COLUMNS},
-        "site": encode(SiteState, state.site),
+        "site": encode_bulk(SiteState, state.site),
         "contacts": [state.contacts, state.gathered],
-        "handling": encode(HandlingState, state.handling),
-        "traffic": encode(TrafficState, state.traffic),
+        "handling": encode_bulk(HandlingState, state.handling),
+        "traffic": encode_bulk(TrafficState, state.traffic),
         "roadmaps": list(map(named, packed_roadmaps(state.traffic.network))),
-        "actions": [
-            [action.kind, encode(type(action), action)] for row in sorted(state.queues) for action in state.queues[row]
-        ],
+        "actions": _saved_actions(state),
         "services": [[name, *service(each.save(strict=strict))] for name, each in state.services.items()],
-        "outcomes": encode(_OUTCOMES, dict(sorted(state.outcomes.items()))),
+        "outcomes": encode_bulk(_OUTCOMES, dict(sorted(state.outcomes.items()))),
         "components": [
             [name, column.new(1), state.components[name][:rows]] for name, column in state.component_types.items()
         ],
@@ -84,7 +110,7 @@ def _document(state: State, parts: dict[str, Part], *, strict: bool) -> dict[str
 
 
 def state_hash(state: State) -> str:
-    return hashlib.sha256(pack(_document(state, {}, strict=False))).hexdigest()
+    return _checksum(pieces(_document(state, {}, strict=False))).hex()
 
 
 def write_snapshot(state: State, backend: str, *, store: dict[str, bytes] | None = None) -> bytes:
@@ -99,8 +125,8 @@ def write_snapshot(state: State, backend: str, *, store: dict[str, bytes] | None
     held: dict[str, bytes] = {}
     content = {"backend": backend, "state": _document(state, parts, strict=True), "parts": held}
     (held if store is None else store).update((digest, part.data) for digest, part in parts.items())
-    data = _HEAD.pack(_MAGIC, FORMAT_VERSION) + pack(content)
-    return data + hashlib.sha256(data).digest()
+    buffers = [_HEAD.pack(_MAGIC, FORMAT_VERSION), *pieces(content)]
+    return b"".join([*buffers, _checksum(buffers)])
 
 
 class Snapshot(NamedTuple):
@@ -111,6 +137,19 @@ class Snapshot(NamedTuple):
     """What each saved. They are not in `state` yet, since they may need the user's code."""
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Thousands of new records would set off the garbage collector again and again, and none of them is garbage."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@collector_paused()
 def read_snapshot(data: bytes, fetch: Callable[[str], bytes] | None = None) -> Snapshot:
     """`fetch` gives the parts that went into a `store`. It is asked only for those that this process lacks."""
     if not data.startswith(_MAGIC):
@@ -123,10 +162,11 @@ def read_snapshot(data: bytes, fetch: Callable[[str], bytes] | None = None) -> S
             f"The snapshot has format version {version}, and this release reads versions up to {FORMAT_VERSION}. "
             "It is from a newer release, or damaged."
         )
-    if hashlib.sha256(data[:-_CHECKSUM_SIZE]).digest() != data[-_CHECKSUM_SIZE:]:
+    body = memoryview(data)[:-_CHECKSUM_SIZE]
+    if _checksum([body]) != data[-_CHECKSUM_SIZE:]:
         raise SnapshotError("The snapshot's checksum does not match: it was truncated or altered.")
     try:
-        content = unpack(data[_HEAD.size : -_CHECKSUM_SIZE])
+        content = unpack(body[_HEAD.size :])
         migrate(content, version)
         part = partial(find_part, held=content["parts"], fetch=fetch)
         state = _state(content["state"], part)
@@ -143,10 +183,10 @@ def read_snapshot(data: bytes, fetch: Callable[[str], bytes] | None = None) -> S
         raise SnapshotError(f"The snapshot's content is not valid: {type(error).__name__}: {error}") from error
 
 
-def _fill(target: NDArray[Any], saved: NDArray[Any], rows: int, name: str) -> None:
-    if saved.dtype != target.dtype or saved.shape != (rows, *target.shape[1:]):
+def _checked(column: Column, saved: NDArray[Any], rows: int, name: str) -> NDArray[Any]:
+    if saved.dtype != column.dtype or saved.shape != (rows, *column.shape):
         raise ValueError(f"{name} has type {saved.dtype} and shape {saved.shape}")
-    target[:rows] = saved
+    return saved
 
 
 def _state(saved: dict[str, Any], part: Callable[[str], Part]) -> State:
@@ -165,22 +205,19 @@ def _state(saved: dict[str, Any], part: Callable[[str], Part]) -> State:
     state.outcomes = decode(_OUTCOMES, saved["outcomes"])
 
     rows = state.count
-    for name, default, _ in saved["components"]:
+    for name, default, values in saved["components"]:
         column = state.component_types[name] = Column(default.dtype.str, default.shape[1:], default[0])
-        state.components[name] = column.new(0)
-    state.reserve(rows)
-    for name, _, values in saved["components"]:
-        _fill(state.components[name], values, rows, name)
-    for name in COLUMNS:
-        _fill(getattr(state.table, name), saved["table"][name], rows, name)
+        state.components[name] = _checked(column, values, rows, name)
+    for name, column in COLUMNS.items():
+        setattr(state.table, name, _checked(column, saved["table"][name], rows, name))
     for name in _RAGGED_FIELDS:
         counts, items = saved[name]
         if counts.min(initial=0) < 0 or counts.max(initial=0) > len(items) or counts.sum() != len(items):
             raise ValueError(f"the counts of {name} do not add up")
+        getattr(state, name).grow(rows)
         getattr(state, name).assign(np.arange(rows), counts, items)
 
-    for kind, fields in saved["actions"]:
-        action = decode(_ACTION_KINDS[kind], fields)
+    for action in _actions(saved["actions"]):
         state.queues.setdefault(action.row, []).append(action)
         if action.due >= 0:
             state.alarms.setdefault(action.due, set()).add(action.row)

@@ -11,10 +11,11 @@ import numpy as np
 from .._models.lanes import Roadmap
 from .._models.network import Network
 from ..geometry import Floats
+from .columns import joined, lengths
 from .packing import pack, unpack
 from .parts import Part
 from .table import Ints
-from .typed import decode, encode
+from .typed import decode, encode_bulk
 
 IMPASSABLE = 1e9
 """The toll of a lane that no route may take."""
@@ -120,13 +121,16 @@ class TrafficState:
     def use(self, network: Network) -> None:
         """Take a network, and derive the indexes."""
         self.network, self.holders, self.waiters = network, [-1] * len(network.nodes), {}
-        self.load = np.zeros(len(network.lanes), dtype=np.int64)
+        routes = [rider.lanes for rider in self.riders.values()]
+        lanes = joined(int, routes, lengths(routes))
+        if lanes.max(initial=-1) >= len(network.lanes):
+            raise ValueError("its routes are inconsistent")
+        self.load = np.bincount(lanes, minlength=len(network.lanes))
         for row, rider in self.riders.items():
             for node in rider.route[rider.at : rider.end + 1]:
                 self.holders[node] = row
             if rider.waits_for >= 0:
                 self.waiters.setdefault(rider.waits_for, set()).add(row)
-            np.add.at(self.load, np.array(rider.lanes, dtype=np.int64), 1)
         self.set_tolls(self.tolls)
 
     def set_tolls(self, tolls: dict[int, float]) -> None:
@@ -141,7 +145,7 @@ _packed: WeakKeyDictionary[Network, tuple[Part, ...]] = WeakKeyDictionary()
 
 
 def pack_roadmap(roadmap: Roadmap) -> Part:
-    return Part.of(pack(encode(Roadmap, roadmap)))
+    return Part.of(pack(encode_bulk(Roadmap, roadmap)))
 
 
 def packed_roadmaps(network: Network) -> tuple[Part, ...]:

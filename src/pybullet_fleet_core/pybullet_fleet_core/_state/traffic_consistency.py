@@ -2,22 +2,82 @@
 
 import itertools
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from .._models.network import Network
 from .actions import HUGE, ActionStatus, GoTo
+from .columns import joined, lengths
 from .state import State
-from .table import FOR_ROBOT, NEVER, NO_DRIVE, SLOTCAR
-from .traffic import Mode
+from .table import FOR_ROBOT, NEVER, NO_DRIVE, SLOTCAR, Ints
+from .traffic import Mode, Rider
+
+_lane_ends: WeakKeyDictionary[Network, tuple[Ints, Ints]] = WeakKeyDictionary()
+"""For each network that has passed, the node at which each lane starts and ends, or -1 for one that another hides."""
+
+
+def _check_network(network: Network) -> Iterator[tuple[object, str]]:
+    yield np.isfinite(network.points).all() and all(0 < each.clearance < HUGE for each in network.roadmaps), "lanes"
+    yield (network.ends >= 0).all() and all(limit > 0 for limit in network.limit), "lanes"
+    yield np.array_equal(*np.searchsorted(network.first, network.ends.T, side="right")), "lanes"
+    starts, used = np.full(len(network.lanes), -1, dtype=np.int64), list(network.lane_between.values())
+    starts[used] = network.ends[used, 0]
+    _lane_ends[network] = starts, network.ends[:, 1].copy()
+
+
+def _follow_lanes(network: Network, riders: list[Rider]) -> bool:
+    """Whether the `lanes` of each are those between the nodes of its `route`, which is not empty."""
+    routes, lane_lists = [rider.route for rider in riders], [rider.lanes for rider in riders]
+    counts = lengths(routes)
+    if (lengths(lane_lists) != counts - 1).any():
+        return False
+    nodes, lanes = joined(int, routes, counts), joined(int, lane_lists, counts - 1)
+    if nodes.min() < 0 or lanes.min(initial=0) < 0 or lanes.max(initial=-1) >= len(network.lanes):
+        return False
+    (starts, ends), inner = _lane_ends[network], np.ones(len(nodes) - 1, dtype=np.bool_)
+    inner[np.cumsum(counts[:-1]) - 1] = False
+    return np.array_equal(starts[lanes], nodes[:-1][inner]) and np.array_equal(ends[lanes], nodes[1:][inner])
+
+
+def _check_riders(state: State) -> Iterator[tuple[object, str]]:
+    traffic, network, table = state.traffic, state.traffic.network, state.table
+    rows, riders = np.array(list(traffic.riders), dtype=np.int64), list(traffic.riders.values())
+    yield ((rows >= 0) & (rows < state.count)).all() and (table.drive[rows] != NO_DRIVE).all(), "riders"
+    yield (table.role[rows] != SLOTCAR).all() and _follow_lanes(network, riders), "routes"
+    numbers = [*(each.line for each in riders), *(each.marks for each in riders), [each.braking for each in riders]]
+    yield (np.abs(joined(float, numbers, lengths(numbers))) < HUGE).all(), "routes"
+    graphs = dict(enumerate(itertools.starmap(range, itertools.pairwise(network.first))))
+    holders, going = traffic.holders, Mode.GOING
+    # A condition is given only where it fails, since giving each would cost more than testing it.
+    for row, rider, waiting in zip(traffic.riders, riders, table.waiting[rows].tolist(), strict=True):
+        own, route, at, sent, end = graphs.get(rider.graph, ()), rider.route, rider.at, rider.sent, rider.end
+        if not (
+            # No lane leaves its graph.
+            route[0] in own
+            and (rider.goal == -1 or rider.goal in own)
+            and (0 <= at <= sent <= end < len(route) or (at, sent, end) == (0, 0, -1))
+            and sent - at <= len(rider.marks) <= len(rider.lanes) - at
+            and (len(rider.line) == 5 or not rider.marks)
+            and (0 < rider.top_speed < HUGE or (rider.mode != going and rider.goal < 0))
+        ):
+            yield False, "routes"
+        for node in route[at : end + 1]:
+            if holders[node] != row:
+                yield False, "reservations"
+        if rider.waits_for == row or (waiting and not (rider.waits_for >= 0 if waiting == FOR_ROBOT else at < end)):
+            yield False, "waits"
+    yield all(debt.row in traffic.riders for rider in riders for debt in rider.debts), "waits"
 
 
 def check_traffic(state: State) -> Iterator[tuple[object, str]]:
     """Each condition and what it is about. A later one may rely on those before it."""
     traffic, network, table = state.traffic, state.traffic.network, state.table
     riders = traffic.riders.keys()
-    yield np.isfinite(network.points).all() and all(0 < each.clearance < HUGE for each in network.roadmaps), "lanes"
-    yield (network.ends >= 0).all() and all(limit > 0 for limit in network.limit), "lanes"
-    yield all(0 <= row < state.count and table.drive[row] != NO_DRIVE for row in riders), "riders"
+    if network not in _lane_ends:
+        yield from _check_network(network)
+    if riders:
+        yield from _check_riders(state)
     named = [
         *traffic.stirred,
         *traffic.asking,
@@ -30,22 +90,8 @@ def check_traffic(state: State) -> Iterator[tuple[object, str]]:
     yield all(len(each.rows) > 1 and riders >= set(each.rows) for each in traffic.deadlocks), "deadlocks"
     yield all(lane >= 0 and 0 <= toll < HUGE for lane, toll in traffic.tolls.items()), "tolls"
     yield all(0 <= lane < len(network.lanes) for lane in traffic.obstructed), "tolls"
-    for row, rider in traffic.riders.items():
-        yield 0 <= rider.graph < len(network.roadmaps) and table.role[row] != SLOTCAR, "routes"
-        own = range(*network.first[rider.graph : rider.graph + 2])
-        yield all(node in own for node in rider.route) and (rider.goal == -1 or rider.goal in own), "routes"
-        yield rider.lanes == [network.lane_between.get(ends) for ends in itertools.pairwise(rider.route)], "routes"
-        joining = (rider.at, rider.sent, rider.end) == (0, 0, -1) and rider.route
-        yield joining or 0 <= rider.at <= rider.sent <= rider.end < len(rider.route), "routes"
-        yield all(traffic.holders[node] == row for node in rider.route[rider.at : rider.end + 1]), "reservations"
-        yield rider.sent - rider.at <= len(rider.marks) <= len(rider.lanes) - rider.at, "routes"
-        yield len(rider.line) == 5 or not rider.marks, "routes"
-        yield all(abs(value) < HUGE for value in (*rider.line, *rider.marks, rider.braking)), "routes"
-        yield (rider.mode != Mode.GOING and rider.goal < 0) or 0 < rider.top_speed < HUGE, "routes"
-        yield row not in traffic.adrift or (rider.end < 0 and rider.mode == Mode.PARKED), "reservations"
-        waiting = table.waiting[row]
-        yield not waiting or (rider.waits_for >= 0 if waiting == FOR_ROBOT else rider.at < rider.end), "waits"
-        yield rider.waits_for != row and all(debt.row in riders for debt in rider.debts), "waits"
-    queues = state.queues.items()
-    going = {row for row, (first, *_) in queues if isinstance(first, GoTo) and first.status is ActionStatus.RUNNING}
+    adrift = (traffic.riders[row] for row in traffic.adrift)
+    yield all(rider.end < 0 and rider.mode == Mode.PARKED for rider in adrift), "reservations"
+    running, firsts = ActionStatus.RUNNING, (queue[0] for queue in state.queues.values())
+    going = {first.row for first in firsts if isinstance(first, GoTo) and first.status is running}
     yield going == {row for row, rider in traffic.riders.items() if rider.goal >= 0}, "trips"
