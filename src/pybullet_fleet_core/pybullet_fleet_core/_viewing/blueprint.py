@@ -20,7 +20,7 @@ def blueprint(state: State, levels: Levels, entities: Entities) -> Any:
     def view(name: str, shown: str, bottom: float, top: float) -> Any:
         target = np.append((low + high) / 2, (bottom + top) / 2)
         width, depth = high - low
-        distance = max(0.55 * width, 1.05 * depth) + 1.5 * (top - bottom) + 2
+        distance = max(0.55 * width, 0.95 * depth) + 1.5 * (top - bottom) + 2
         return rrb.Spatial3DView(
             name=name,
             contents=[f"{shown}/**", f"{LIFTS}/**"],

@@ -90,8 +90,13 @@ def lanes_of(state: State) -> Floats:
 
 def routes_of(engine: Engine, sampler: RouteSampler) -> Routes:
     """Those that a playback has recorded, or else those of the state."""
-    recorded: Routes | None = getattr(engine, "routes", None)
-    return sampler.sample(engine.state) if recorded is None else recorded
+    return sampler.sample(engine.state) if engine.routes is None else engine.routes
+
+
+def time_of(engine: Engine) -> int:
+    """In nanoseconds: the recording's time for a playback, and otherwise the simulation's."""
+    state = engine.state
+    return round(state.tick * state.settings.timestep * 1e9) if engine.player is None else engine.player.shown
 
 
 class Strips:

@@ -32,7 +32,7 @@ _RANGES = (2**12, len(_FOLDERS), 2**24, 2**20)
 """Of a batch's level, folder, model and shelf."""
 _GRAIN = 1024
 """Positions are sent in whole parts of a metre, which compress better."""
-_WALL, _GROUND = (150, 155, 165), (95, 98, 105)
+_WALL, _GROUND = (205, 210, 220), (72, 75, 82)
 """Rerun's background is dark, unlike paper."""
 
 
@@ -56,8 +56,8 @@ def _mesh(piece: Piece, kind: str, height: float) -> Any:
             color = _GROUND if triangles[..., 2].max() + height <= FLOOR else _WALL
         if shape.color is not None and kind in ("static", "movable", "robot"):
             color = np.clip(shape.color[:3], 0, 1) * 255
-            # What stands about is paler than what is carried.
-            color = (color + rgb(kind)) / 2 if kind == "movable" else color
+            # What stands about is greyer than what is carried.
+            color = color / 4 + 115 if kind == "movable" else color
         colors.append(np.tile(np.array([*color, 255]).astype(np.uint8), (3 * len(triangles), 1)))
     triangles = np.concatenate(piece.triangles)
     normals = normals_of(triangles)

@@ -25,7 +25,7 @@ def some_parts(parts: Parts, which: Flags) -> Parts:
 
 def rims(parts: Parts) -> Floats:
     """Each part's farthest point in each direction of `AROUND`, shape (n, directions, 2)."""
-    shape, frame = (np.repeat(table, len(AROUND), axis=0) for table in (parts.shape, parts.frame))
+    shape, frame = np.repeat(parts.shape, len(AROUND), axis=0), np.repeat(parts.frame, len(AROUND), axis=0)
     rotation = np.repeat(quat_to_matrix(parts.frame[:, ROTATION]), len(AROUND), axis=0)
     directions = np.tile(AROUND, (len(parts.shape), 1))
     solids = Convex(

@@ -19,8 +19,6 @@ from .census import KINDS, Levels, Strips, colliding, is_waiting, lanes_of
 from .entities import Entities
 from .palette import rgb
 
-_MOST_NAMES = 30
-"""With more robots on a level, they have no labels."""
 _MOST_LINES = 100
 """With more routes than this, they are sent once a second."""
 
@@ -37,24 +35,26 @@ def _points(positions: NDArray[Any]) -> Any:
     return rr.Points3D.from_fields(positions=positions)
 
 
-def _named(positions: NDArray[Any], names: NDArray[Any]) -> Any:
-    return rr.Points3D.from_fields(positions=positions, labels=names.tolist())
-
-
 def _look(archetype: Any, color: str, pixels: float, **fields: Any) -> Callable[[], Any]:
     """With a size on the screen, so that a mark is seen from any distance."""
     return lambda: archetype.from_fields(colors=[rgb(color)], radii=[-pixels], **fields)
 
 
+def _name_tags(names: list[str]) -> Any:
+    """An instance of a mesh has no name. A dot shows one under the pointer, and shows a robot under its load."""
+    return _look(rr.Points3D, "robot", 1.5, labels=list(map(printable, names)), show_labels=False)()
+
+
 def _raised(points: NDArray[Any], height: float) -> NDArray[np.float32]:
-    return np.add(points, (0.0, 0.0, height)).astype(np.float32)
+    return np.asarray(np.add(points, (0.0, 0.0, height)), dtype=np.float32)
 
 
 class Overlays:
     """Follows the overlays on one set of levels."""
 
     def __init__(self, entities: Entities, levels: Levels) -> None:
-        self._show, self._levels = entities.show, levels
+        self._show, self._clear, self._levels = entities.show, entities.clear, levels
+        self._names: dict[int, list[str]] = {}
         self._paths = [entities.level(name) for name in levels.names]
         self._network: Network | None = None
         self._chargers: dict[str, Any] = {}
@@ -99,9 +99,9 @@ class Overlays:
         groups = [(rows, self._levels.at(spans[rows, 0])) for rows in (robots, waiting, colliding(state, contacts))]
         for level, path in enumerate(self._paths):
             robots, waiting, hit = (rows[levels == level] for rows, levels in groups)
-            self._show(f"{path}/waiting", [above(waiting, 0.1)], _points, _look(rr.Points3D, "waiting", 4))
+            self._show(f"{path}/waiting", [above(waiting, 0.1)], _points, _look(rr.Points3D, "waiting", 3))
             self._show(f"{path}/collisions", [above(hit, 0.2)], _points, _look(rr.Points3D, "collision", 7))
-            robots = robots[: len(robots) * (len(robots) <= _MOST_NAMES)]
-            names = np.array([printable(state.names[row]) for row in robots.tolist()], dtype=str)
-            look = _look(rr.Points3D, "paper", 1, show_labels=True)
-            self._show(f"{path}/names", (above(robots, 0.05), names), _named, look)
+            if (names := list(map(state.names.__getitem__, robots.tolist()))) != self._names.get(level):
+                self._names[level] = names
+                self._clear(f"{path}/names")
+            self._show(f"{path}/names", [above(robots, 0.02)], _points, partial(_name_tags, names))

@@ -20,10 +20,11 @@ FLEET_COLORS = COLORS | {
     "charger": "#7fcfa9",
     # Thousands of racks must not drown the robots.
     "movable": "#d3c8b0",
-    "cargo": "#f0bf3c",
+    "dispenser": "#8c5a2b",
+    "cargo": "#f5cd47",
     "route": "#7db9e3",
-    "waiting": "#8a2be2",
-    "collision": "#e5121b",
+    "waiting": "#ee5a00",
+    "collision": "#e6007e",
 }
 """For pictures of a fleet at work."""
 

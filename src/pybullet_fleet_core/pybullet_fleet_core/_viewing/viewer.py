@@ -10,6 +10,7 @@ import numpy as np
 from .._facade import checks
 from .._facade.simulation import Simulation
 from ..errors import FleetWarning, InvalidValueError, UnsupportedError
+from .census import time_of
 
 _OLDEST_RERUN = (0, 47)
 
@@ -64,9 +65,7 @@ class Viewer:
         return self._closed
 
     def _clock(self) -> int:
-        """In nanoseconds."""
-        state = self._engine.state
-        return round(state.tick * state.settings.timestep * 1e9) + self._offset
+        return time_of(self._engine) + self._offset
 
     def _after_step(self, sim: Simulation) -> None:
         if self._closed:
