@@ -1,46 +1,49 @@
-"""Stepping a scenario under a progress bar, until its end or Ctrl-C."""
+"""Long work under a progress bar, until its end, Ctrl-C or SIGTERM."""
 
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass
 from time import perf_counter
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from .._reports.results import Results
 from .._reports.words import printable, span
-from ..scenario import Run, Scenario
 
 _REDRAW_S = 0.1
+_USUAL: dict[int, Any] = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
 
 
-def run_to_end(scenario: Scenario, backend: str, threads: int) -> Results:
-    """The results, with the loop's wall time. Building the simulation and drawing the bar are not in that."""
-    sim = scenario.build(backend=backend, threads=threads)
-    run = Run.of(sim)
-    assert run is not None
-    wall, bar = 0.0, _bar()
-    # rich 13 prints an empty line on leaving even a bar that is disabled.
-    with _stop_request() as stop, nullcontext() if bar.disable else bar:
-        task = bar.add_task(printable(scenario.name)[:30], total=scenario.duration, reached="")
-        while not (run.done or stop.is_set()):
+@dataclass
+class Stop:
+    status: int = 0
+    """The exit status for the signal that has come, as a shell gives it, or 0."""
+
+
+def step_until(
+    step: Callable[[], object], done: Callable[[], bool], time: Callable[[], float], title: str, end: float
+) -> float:
+    """Returns the wall seconds that the steps took. Drawing the bar, which shows `time` of `end`, is not in that."""
+    wall = 0.0
+    with bar(title, time(), end) as reach:
+        while not done():
             began = now = perf_counter()
-            while not (run.done or stop.is_set()) and now < began + _REDRAW_S:
-                sim.step()
+            while not done() and now < began + _REDRAW_S:
+                step()
                 now = perf_counter()
             wall += now - began
-            bar.update(task, completed=sim.time, reached=f"{span(sim.time)} of {span(scenario.duration)}", refresh=True)
-    if not sim.tick:
-        return run.results()
-    return replace(run.results(), step_ms=wall * 1000 / sim.tick, real_time_factor=sim.time / wall)
+            reach(time())
+    return wall
 
 
-def _bar() -> Progress:
-    return Progress(
+@contextmanager
+def bar(title: str, start: float, end: float) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with each simulated time that is reached."""
+    progress = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         TaskProgressColumn(),
@@ -53,25 +56,37 @@ def _bar() -> Progress:
         redirect_stdout=sys.stdout.isatty(),
         disable=not sys.stderr.isatty(),
     )
+    due = 0.0
+
+    def reach(time: float) -> None:
+        nonlocal due
+        if (now := perf_counter()) >= due:
+            due = now + _REDRAW_S / 2
+            progress.update(task, completed=time - start, reached=f"{span(time)} of {span(end)}", refresh=True)
+
+    # rich 13 prints an empty line on leaving even a bar that is disabled.
+    with nullcontext() if progress.disable else progress:
+        task = progress.add_task(printable(title)[:30], total=end - start, reached="")
+        yield reach
 
 
 @contextmanager
-def _stop_request() -> Iterator[threading.Event]:
-    """The first Ctrl-C sets the event, so that the step under way ends whole. A second one interrupts as usual."""
-    stop = threading.Event()
-    if (
-        threading.current_thread() is not threading.main_thread()
-        or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
-    ):
-        yield stop
-        return
+def stop_request() -> Iterator[Stop]:
+    """The first signal is only noted, so that the step under way ends whole. A second Ctrl-C interrupts as usual."""
+    stop = Stop()
+    on_main = threading.current_thread() is threading.main_thread()
+    ours = [number for number, usual in _USUAL.items() if on_main and signal.getsignal(number) is usual]
 
-    def request(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        stop.set()
+    def request(number: int, _: object) -> None:
+        # `timeout` sends its one SIGTERM to the command and then to its group, so only Ctrl-C can insist.
+        if number == signal.SIGINT:
+            signal.signal(number, _USUAL[signal.SIGINT])
+        stop.status = stop.status or 128 + number
 
-    signal.signal(signal.SIGINT, request)
+    for number in ours:
+        signal.signal(number, request)
     try:
         yield stop
     finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for number in ours:
+            signal.signal(number, _USUAL[number])

@@ -1,20 +1,22 @@
 """``fleetsim run``: a scenario from start to end, without ROS."""
 
 import argparse
-import os
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
 from .._backends import BACKENDS
-from .._reports.files import writable
+from .._facade import checks
+from .._facade.simulation import Simulation
 from .._reports.results import Results
 from ..errors import FleetError, InvalidValueError
 from .common import add_json, add_resource_paths, complain, show
+from .outputs import add_view, checked_files
+from .saved import kind_of, resumed, seconds
 
-_INTERRUPTED = 130
+_OVERRIDES = ("robots", "seed", "collision_response")
 _FILES: dict[str, tuple[str, Callable[[Results, Path], str]]] = {
     "--json-file": ("write the results as JSON", Results.to_json),
     "--csv": ("write the results as one row of CSV", Results.to_csv),
@@ -27,18 +29,24 @@ def add_command(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     """Declare the command and its options."""
     summary = "Run a scenario and report its results."
     parser = add_parser("run", help=summary, description=summary, epilog="Ctrl-C gives the results so far.")
-    parser.add_argument("scenario", metavar="SCENARIO", help="a YAML file, or a name from `fleetsim list`")
+    about = "a YAML file, a name from `fleetsim list`, or a recording or snapshot of a scenario to go on from"
+    parser.add_argument("scenario", metavar="SCENARIO", help=about)
+    about = "go on from this time of a recording, in seconds or h:mm:ss, and not from its end"
+    parser.add_argument("--at", type=seconds, metavar="T", help=about)
     group = parser.add_argument_group("in place of the scenario's own values")
     group.add_argument("--robots", type=int, metavar="N", help="the number of robots")
     group.add_argument("--duration", type=float, metavar="S", help="simulated seconds")
     group.add_argument("--seed", type=int, metavar="K", help="the seed of the orders")
     about = "whether robots brake for obstacles, or only the traffic rules keep them apart"
     group.add_argument("--collision-response", choices=("stop", "report"), help=about)
-    parser.add_argument("--backend", choices=BACKENDS, default="native", help="native unless given")
+    parser.add_argument("--backend", choices=BACKENDS, help="native unless given; a run goes on with its own")
     parser.add_argument("--threads", type=int, default=1, metavar="T", help="the results do not depend on it")
     add_resource_paths(parser)
     add_json(parser)
+    add_view(parser)
     group = parser.add_argument_group("files")
+    group.add_argument("--record", metavar="FILE", help="write an MCAP recording, for `fleetsim replay`")
+    group.add_argument("--record-rate", type=float, metavar="HZ", help="its frames per simulated second; 10 by default")
     for flag, (about, _) in _FILES.items():
         group.add_argument(flag, dest=flag, metavar="FILE", help=about)
     parser.set_defaults(run=_run)
@@ -46,21 +54,26 @@ def add_command(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
 
 def _run(arguments: argparse.Namespace) -> int:
     # The other commands start without rich, jsonschema and py_trees.
-    from ..scenario import Scenario
-    from .progress import run_to_end
+    from .running import run_to_end
     from .summary import print_alarms, print_summary
 
-    files = _files(arguments)
+    kind = kind_of(arguments.scenario)
+    wanted = {flag: getattr(arguments, flag) for flag in _FILES} | {
+        "--record": arguments.record,
+        "--view": arguments.view,
+    }
+    files = checked_files(wanted, arguments.scenario, f"the {kind or 'scenario'}")
+    if arguments.record_rate is not None:
+        checks.number("--record-rate", arguments.record_rate)
+        if arguments.record is None:
+            raise InvalidValueError("--record-rate goes with --record.")
     # Whatever a library prints must not spoil the JSON.
     with redirect_stdout(sys.stderr if arguments.json else sys.stdout):
-        overrides = {key: getattr(arguments, key) for key in ("robots", "duration", "seed", "collision_response")}
-        scenario = Scenario.load(arguments.scenario, **overrides, resource_paths=arguments.resource_path)
-        results = run_to_end(scenario, arguments.backend, arguments.threads)
-    status = 0 if results.complete else _INTERRUPTED
+        results, status = run_to_end(_going_on(arguments, kind) if kind else _new(arguments), arguments)
     # The files come first and each gets its try, so that neither a closed pipe nor a full disk loses a long run.
-    for flag, file in files.items():
+    for flag in filter(files.__contains__, _FILES):
         try:
-            _FILES[flag][1](results, file)
+            _FILES[flag][1](results, files[flag])
         except FleetError as error:
             complain("error", error)
             status = 1
@@ -72,24 +85,33 @@ def _run(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _files(arguments: argparse.Namespace) -> dict[str, Path]:
-    """The file of each flag that is given, checked before any time is spent."""
-    files: dict[str, Path] = {}
-    taken = {Path(os.path.realpath(arguments.scenario)): "the scenario"}
-    for flag in _FILES:
-        if (given := getattr(arguments, flag)) is not None:
-            if given == "-":
-                raise InvalidValueError(f"{flag} takes a file, and '-' is none. --json prints to standard output.")
-            files[flag] = file = writable(given)
-            if file in taken or _is_printed_to(file):
-                raise InvalidValueError(
-                    f"{flag} would overwrite {taken.get(file, 'what this command prints')}: {given}."
-                )
-            taken[file] = f"the file of {flag}"
-    return files
+def _new(arguments: argparse.Namespace) -> Simulation:
+    from ..scenario import Scenario
+
+    if arguments.at is not None:
+        raise InvalidValueError(f"--at goes with a recording, and {arguments.scenario} is none.")
+    overrides = {key: getattr(arguments, key) for key in (*_OVERRIDES, "duration")}
+    scenario = Scenario.load(arguments.scenario, **overrides, resource_paths=arguments.resource_path)
+    return scenario.build(backend=arguments.backend or "native", threads=arguments.threads)
 
 
-def _is_printed_to(file: Path) -> bool:
-    with suppress(OSError):
-        return any(os.path.samestat(file.stat(), os.fstat(descriptor)) for descriptor in (1, 2))
-    return False
+def _going_on(arguments: argparse.Namespace, kind: str) -> Simulation:
+    from ..scenario import Run
+
+    for key in _OVERRIDES:
+        if getattr(arguments, key) is not None:
+            raise InvalidValueError(
+                f"--{key.replace('_', '-')} cannot change a run that has begun, as the {kind}'s has."
+            )
+    sim = resumed(arguments.scenario, arguments.at, arguments.backend, arguments.threads)
+    if (run := Run.of(sim)) is None:
+        raise InvalidValueError(
+            f"The {kind} holds no scenario, so it has no end to run to. "
+            "Go on with it from Python, or with the node's parameter resume."
+        )
+    if arguments.duration is not None:
+        steps = sim._engine.state.ticks(checks.number("--duration", arguments.duration))
+        if steps < sim.tick:
+            raise InvalidValueError(f"--duration counts from the run's start, and it is at {sim.time:g} s already.")
+        run._end_at(steps)
+    return sim

@@ -160,6 +160,10 @@ class Run:
         """That of the scenario, in seconds."""
         return round(self._service.plan.steps * self._sim.timestep, 9)
 
+    def _end_at(self, tick: int) -> None:
+        """Nothing but the end depends on the duration, so the state becomes that of a run which always had this one."""
+        self._service.plan = dataclasses.replace(self._service.plan, steps=tick)
+
     @property
     def orders(self) -> Orders:
         """The counts so far. Unlike `results`, this is cheap enough for every step."""
