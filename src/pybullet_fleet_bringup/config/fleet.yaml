@@ -12,10 +12,21 @@
     duration: 0.0
     # results_files: [report.html, results.json]
 
+    record: ""
+    record_rate: 10.0
+
+    # Either takes the place of the world and the scenario. Without resume_at, a recording goes on from its end.
+    resume: ""
+    # resume_at: 0.0
+    replay: ""
+    replay_start: 0.0
+    replay_end: 0.0
+
     real_time_factor: 1.0
     start_paused: false
-    backend: native
     threads: 1
+    # If set, it replaces that of a resumed run.
+    # backend: native
 
     # If set, these replace a scenario's own.
     # seed: 0

@@ -24,11 +24,20 @@ OVERRIDES = {
     "duration": (float, "Simulated seconds for which the scenario runs."),
     "seed": (int, "The seed of the simulation, and of the scenario's orders."),
     "results_files": (str, "Files for the scenario's results, separated by colons: .json, .csv or .html."),
+    "record": (str, "An MCAP file to record the run to."),
+    "record_rate": (float, "The most frames per simulated second in that recording."),
+    "resume": (str, "A recording or a snapshot file to go on from, in place of a world."),
+    "resume_at": (float, "The second of that recording to go on from, and not its end."),
+    "replay": (str, "A recording to play back onto the topics, in place of a world."),
+    "replay_start": (float, "The second of that recording at which to start."),
+    "replay_end": (float, "The second of that recording at which to pause for good."),
     "real_time_factor": (float, "Seconds of simulation time per second of wall time. 0: as fast as it can."),
     "start_paused": (bool, "Whether to wait for a call of fleet/resume before the first step."),
     "snapshot_dir": (str, "The folder of the snapshots."),
 }
 OF_A_SCENARIO = ("robots", "duration")
+FILES = ("record", "resume", "replay")
+SWITCHES = ("true", "false", "1", "0")
 EXPECTED = {int: "a whole number", float: "a number", bool: "true or false"}
 
 
@@ -42,6 +51,14 @@ def names_a_scenario(section: object) -> bool:
 def overrides(context: LaunchContext) -> dict[str, object]:
     texts = {name: text for name in OVERRIDES if (text := LaunchConfiguration(name).perform(context))}
     given: dict[str, object] = {}
+    # An including file often has a switch called record, for a bag of its own.
+    for name in FILES:
+        if texts.get(name, "").lower() in SWITCHES:
+            get_logger("fleet").warning(f"The argument {name} takes a file, so {texts.pop(name)!r} has no effect here.")
+    if "resume" in texts or "replay" in texts:
+        given |= {"world": "", "nav_graphs": "", "scenario": "", "robots": 0, "duration": 0.0}
+    if "replay" in texts:
+        given |= {"record": "", "resume": "", "results_files": ""}
     if "scenario" in texts:
         # The parameters file has a world, which the node would refuse beside a scenario.
         given["world"] = ""

@@ -4,6 +4,7 @@
   <arg name="map_name" default="office" description="The site: rmf_demos has a NAME.launch.xml for each."/>
   <arg name="real_time_factor" default="1.0"
        description="Seconds of simulation time per second of wall time. 0: as fast as it can."/>
+  <arg name="record" default="" description="An MCAP file to record the run to."/>
   <arg name="headless" default="false" description="Whether to do without RViz, both Open-RMF's and ours."/>
 
   <!-- The site is first: if it is not installed, the launch fails at once, and would leave the simulator running. -->

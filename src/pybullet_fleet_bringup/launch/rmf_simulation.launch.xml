@@ -9,6 +9,7 @@
          description="A world file to run instead. Without map_name, it can also be a name from `fleetsim list`."/>
     <arg name="real_time_factor" default="1.0"
          description="Seconds of simulation time per second of wall time. 0: as fast as it can."/>
+    <arg name="record" default="" description="An MCAP file to record the run to."/>
     <arg name="headless" default="false" description="Whether to do without RViz."/>
     <arg name="use_crowdsim" default="0" description="Crowds are not simulated, so 1 gives a warning."/>
     <arg name="gazebo_version" default="8" description="Has no effect."/>

@@ -10,6 +10,7 @@ import pytest
 from ament_index_python import get_packages_with_prefixes
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Point, Pose
+from rosgraph_msgs.msg import Clock
 
 from pybullet_fleet_msgs.msg import ErrorCode
 from pybullet_fleet_ros.harness.client import Client
@@ -97,6 +98,26 @@ def test_an_including_file_can_have_robots_and_a_duration_of_its_own(tmp_path):
     with launched(launch=["ros2", "launch", str(file)]) as client:
         assert figures(client)["world"] == "warehouse"
         assert "have no effect: robots, duration" in client.server.output
+
+
+def test_a_run_is_recorded_and_then_played_back_and_resumed_in_place_of_the_world(tmp_path):
+    pytest.importorskip("mcap", reason="Recordings need the extra `record`.")
+    file = tmp_path / "my run.mcap"
+    with launched(f"record:={file}", "record_rate:=5", "real_time_factor:=20") as client:
+        client.call("fleet/spawn", model="cube", poses=[Pose(position=Point(z=50.0))])
+        shown = client.listen(Clock, "/clock")
+        client.wait_for(lambda: shown and shown[-1].clock.sec >= 2)
+    with launched(f"replay:={file}", "replay_start:=1", "start_paused:=true") as client:
+        assert (figures(client)["time"], figures(client)["world"]) == ("1.0", "")
+    with launched(f"resume:={file}", "start_paused:=true") as client:
+        assert figures(client)["robots"] == "1"
+
+
+def test_an_including_file_can_have_a_switch_called_record(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with launched("record:=true") as client:
+        assert "'true' has no effect" in client.server.output
+        assert "file" not in figures(client)
 
 
 @pytest.mark.parametrize("name", ["robots", "real_time_factor", "start_paused"])

@@ -13,6 +13,7 @@ from ament_index_python import get_package_share_directory, get_packages_with_pr
 from diagnostic_msgs.msg import DiagnosticArray
 from visualization_msgs.msg import MarkerArray
 
+from pybullet_fleet_core.recording import Recording
 from pybullet_fleet_ros import qos
 from pybullet_fleet_ros.harness.client import Client
 from pybullet_fleet_ros.harness.domain import private_domain
@@ -86,7 +87,8 @@ def figures(client):
 def test_every_argument_of_the_replaced_file_is_taken_with_its_default():
     defaults = {each.get("name"): each.get("default") for each in ElementTree.parse(FILE).iter("arg")}
     replaced = {"map_package": "rmf_demos_maps", "use_crowdsim": "0", "gazebo_version": "8", "sim_update_rate": "100"}
-    assert defaults == {**replaced, "map_name": "", "headless": "false", "world": "", "real_time_factor": "1.0"}
+    ours = {"headless": "false", "world": "", "real_time_factor": "1.0", "record": ""}
+    assert defaults == {**replaced, "map_name": "", **ours}
 
 
 @needs_launch
@@ -111,6 +113,15 @@ def test_a_map_and_its_models_are_found_in_gazebos_order_and_ctrl_c_ends_it(inst
         output = client.server.output
     assert "process has finished cleanly" in output
     assert not any(word in output for word in ("Traceback", "rviz2", "no folder", "Crowds"))
+
+
+@needs_launch
+def test_a_run_is_recorded_to_the_end_of_the_launch(office, tmp_path):
+    pytest.importorskip("mcap", reason="Recordings need the extra `record`.")
+    with launched(*SIMULATION, "map_name:=office", f"record:={tmp_path}/run.mcap") as client:
+        assert client.server.stop(120) == 0
+    with Recording(tmp_path / "run.mcap") as recording:
+        assert recording.complete
 
 
 @needs_launch

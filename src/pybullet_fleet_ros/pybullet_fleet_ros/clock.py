@@ -4,6 +4,8 @@ from builtin_interfaces.msg import Time
 
 from pybullet_fleet_core import Event, Simulation
 
+from .playback import Playback
+
 _SECOND = 10**9
 # A stamp holds its seconds in 32 bits. The margin is several of the longest steps.
 _LAST = (2**31 - 100_000) * _SECOND
@@ -34,6 +36,23 @@ class SimClock:
     def exhausted(self) -> bool:
         """Whether time has reached the 68 years that a stamp can hold."""
         return self.nanoseconds >= _LAST
+
+    @property
+    def stamp(self) -> Time:
+        return to_stamp(self.nanoseconds)
+
+
+class PlaybackClock:
+    """The time of the frame that is shown, so that stamps are those in the recording."""
+
+    exhausted = False
+
+    def __init__(self, playback: Playback) -> None:
+        self._playback = playback
+
+    @property
+    def nanoseconds(self) -> int:
+        return round(self._playback.time * _SECOND)
 
     @property
     def stamp(self) -> Time:

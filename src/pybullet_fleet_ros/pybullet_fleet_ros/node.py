@@ -9,6 +9,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from pybullet_fleet_core import ErrorCode
+from pybullet_fleet_core.errors import RecordingError
 
 from .bridges import BRIDGES, Bridge
 from .context import Context
@@ -37,7 +38,7 @@ class FleetNode:
         options: Passed to `rclpy.node.Node`, such as ``context`` and ``parameter_overrides``.
 
     Raises:
-        FleetError: A parameter is wrong, or the world, a nav graph or the scenario cannot be loaded.
+        FleetError: A parameter is wrong, or a file that one names cannot be read or written.
     """
 
     NAME = "fleet_node"
@@ -49,11 +50,11 @@ class FleetNode:
         try:
             parameters = declare_parameters(self.node)
             with warnings_logged(self.node):
-                self.sim = make_simulation(parameters, given_parameters(self.node))
+                self.sim, playback = make_simulation(parameters, given_parameters(self.node))
+            self.context = Context(self.node, self.sim, parameters, playback)
         except BaseException:
             self.node.destroy_node()
             raise
-        self.context = Context(self.node, self.sim, parameters)
         self._dispatcher = Dispatcher(self.node)
         self._bridges = [bridge(self.context) for bridge in bridges]
         self._next_poll = 0.0
@@ -87,7 +88,14 @@ class FleetNode:
             context.pacer.paused = True
         factor = context.parameters.real_time_factor
         wait = context.pacer.wait(now, self.sim.timestep / factor if factor else 0.0)
-        self.sim.step(0 if wait else 1)
+        try:
+            # Without a step this still applies submitted commands, and puts the recording on disk.
+            self.sim.step(0 if wait else 1)
+        except RecordingError as error:
+            if context.playback is None:
+                context.recorder.fail(error)
+            else:
+                context.playback.error = str(error)
         return wait
 
     def _serve(self, start: float, wait: float) -> None:
@@ -99,7 +107,7 @@ class FleetNode:
             self._next_poll = now + min(max(now - self._dispatcher.worked_at, _SHORTEST_POLL), _LONGEST_POLL)
 
     def close(self) -> None:
-        """End the open moves, send what is left to send, and destroy the node."""
+        """End the open moves, send what is left to send, finish the recording, and destroy the node."""
         self.context.moves.end_all(ErrorCode.CANCELED, "The simulator is shutting down.")
         for bridge in self._bridges:
             bridge.close()
@@ -107,4 +115,6 @@ class FleetNode:
         while (left := deadline - time.monotonic()) > 0:
             self._dispatcher.serve(left, _FAREWELL)
         self._dispatcher.close()
+        # Last, since a request could be applied up to here.
+        self.context.recorder.close()
         self.node.destroy_node()

@@ -43,6 +43,13 @@ class Parameters:
     robots: int = _at_start(0, "The number of robots in the scenario. 0: as in its file.")
     duration: float = _at_start(0.0, "Simulated seconds for which the scenario runs. 0: as in its file.")
     results_files: tuple[str, ...] = _at_start((), "Files for the scenario's results, ending in .json, .csv or .html.")
+    record: str = _at_start("", "An MCAP file to record the run to. Empty: none.")
+    record_rate: float = _at_start(10.0, "The most frames per simulated second in that recording.")
+    resume: str = _at_start("", "A recording or a snapshot file to go on from, in place of a world.")
+    resume_at: float = _at_start(0.0, "If set, the second of that recording to go on from, and not its end.")
+    replay: str = _at_start("", "A recording to play back onto the topics. Nothing is simulated.")
+    replay_start: float = _at_start(0.0, "The second of that recording at which to start. 0: its start.")
+    replay_end: float = _at_start(0.0, "The second of that recording at which to pause for good. 0: its end.")
     snapshot_dir: str = _at_start("", "The folder of the snapshots. Empty: pybullet_fleet/snapshots in ROS_HOME.")
     timestep: float = _at_start(0.05, "Seconds of simulation time in one step.")
     real_time_factor: float = _live(1.0, "Seconds of simulation time per second of wall time. 0: as fast as it can.")
@@ -102,8 +109,7 @@ def declare_parameters(node: Node) -> Parameters:
     for folder in parameters.resource_paths:
         if not Path(folder).expanduser().is_dir():
             node.get_logger().warning(f"The resource path {folder!r} is no folder.")
-    for file in parameters.results_files:
-        _require_results_file(file, parameters.scenario)
+    _require_outputs(parameters)
 
     def check(changes: Sequence[Parameter]) -> SetParametersResult:
         try:
@@ -123,15 +129,31 @@ def given_parameters(node: Node) -> set[str]:
     return set(getattr(node, "_parameter_overrides", ()))
 
 
-def _require_results_file(name: str, scenario: str) -> None:
-    """So that a long run does not end with nowhere to put its results."""
-    file = Path(os.path.expanduser(name))  # noqa: PTH111 (`Path` raises for an unknown user)
-    if file.suffix.lower() not in (".json", ".csv", ".html"):
-        raise InvalidValueError(f"Each of results_files must end in .json, .csv or .html, got {name!r}.")
-    if os.path.realpath(file) == os.path.realpath(scenario):
-        raise InvalidValueError(f"results_files would overwrite the scenario: {name!r}.")
-    if not (os.access(file.parent, os.W_OK | os.X_OK) and file.parent.is_dir()) or os.path.isdir(file):  # noqa: PTH112
-        raise InvalidValueError(f"Cannot write {name!r} of results_files: it must be a file in a writable folder.")
+def _require_outputs(parameters: Parameters) -> None:
+    """So that a long run does not end with nowhere to put its results, or with its own input gone."""
+    for name in parameters.results_files:
+        if Path(name).suffix.lower() not in (".json", ".csv", ".html"):
+            raise InvalidValueError(f"Each of results_files must end in .json, .csv or .html, got {name!r}.")
+    taken = {_real(parameters.world): "the world", _real(parameters.scenario): "the scenario"}
+    taken[_real(parameters.resume)] = "the file of resume"
+    for parameter, names in (
+        ("record", filter(None, [parameters.record])),
+        ("results_files", parameters.results_files),
+    ):
+        for name in names:
+            file = _real(name)
+            if not (os.access(file.parent, os.W_OK | os.X_OK) and file.parent.is_dir()) or os.path.isdir(file):  # noqa: PTH112
+                raise InvalidValueError(
+                    f"Cannot write {name!r} of {parameter}: it must be a file in a writable folder."
+                )
+            if file in taken:
+                raise InvalidValueError(f"{parameter} would overwrite {taken[file]}: {name!r}.")
+            if parameter == "record":
+                taken[file] = "the recording"
+
+
+def _real(name: str) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(name)))  # noqa: PTH111 (`Path` raises for an unknown user)
 
 
 def _values(changes: Sequence[Parameter]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Point, Pose, Quaternion
 
 from pybullet_fleet_msgs.msg import FleetPoses
@@ -91,6 +92,12 @@ def first(client, kind, topic, profile=1, where=lambda message: True):
     subscription = client.node.create_subscription(kind, topic, messages.append, profile)
     found = client.wait_for(lambda: list(filter(where, messages)))[0]
     client.node.destroy_subscription(subscription)
+    return found
+
+
+def status(client, part):
+    """The diagnostics of one part of the node, such as `simulation`."""
+    (found,) = (each for each in first(client, DiagnosticArray, "/diagnostics").status if each.name.endswith(part))
     return found
 
 

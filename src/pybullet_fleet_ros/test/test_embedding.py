@@ -3,7 +3,7 @@
 import cProfile
 import pstats
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import rclpy
 from rclpy.parameter import Parameter
@@ -23,11 +23,10 @@ def embedded(bridges=BRIDGES, **parameters):
         context = rclpy.Context()
         rclpy.init(args=[], context=context, domain_id=domain)
         overrides = [Parameter(name, value=value) for name, value in parameters.items()]
-        fleet = FleetNode(bridges, context=context, parameter_overrides=overrides)
         try:
-            yield fleet
+            with closing(FleetNode(bridges, context=context, parameter_overrides=overrides)) as fleet:
+                yield fleet
         finally:
-            fleet.close()
             context.shutdown()
 
 

@@ -68,6 +68,11 @@ def simulator(given: Mapping[str, str]) -> Node:
         # As in Gazebo, a read-only robot keeps its speed between the key presses of a teleoperation.
         "cmd_vel_timeout": 0.0,
     }
+    # An including file often has a switch called record, for a bag of its own.
+    if given["record"].lower() in FLAGS:
+        get_logger("rmf_simulation").warning(f"record takes a file, so {given['record']!r} has no effect here.")
+    else:
+        parameters["record"] = ParameterValue(given["record"], value_type=str)
     # Without a clock Open-RMF would wait for ever, so the launch ends with the node.
     return Node(
         package="pybullet_fleet_ros",

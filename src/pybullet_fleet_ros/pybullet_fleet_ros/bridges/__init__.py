@@ -13,6 +13,7 @@ from .markers import MarkersBridge
 from .move_action import MoveActionBridge
 from .move_many import MoveManyBridge
 from .pause import PauseBridge
+from .playback import PlaybackBridge
 from .poses import PosesBridge
 from .rmf import RmfBridge
 from .robots import RobotsBridge
@@ -39,6 +40,7 @@ BRIDGES: tuple[type[Bridge], ...] = (
     MoveManyBridge,
     RobotsBridge,
     ScenarioBridge,
+    PlaybackBridge,
     DeadlocksBridge,
     DiagnosticsBridge,
     CmdVelBridge,

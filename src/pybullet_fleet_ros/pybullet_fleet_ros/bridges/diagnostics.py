@@ -42,7 +42,7 @@ class DiagnosticsBridge(Bridge):
             self._measure(now)
         if self._outlet.due(now, self.context.parameters.diagnostics_rate, self.context.version):
             header = Header(stamp=self.context.clock.stamp)
-            status = [self._simulation(), self._world(), *self._traffic(), *self._scenario()]
+            status = [self._simulation(), self._world(), *self._traffic(), *self._scenario(), *self._recording()]
             self._outlet.publish(DiagnosticArray(header=header, status=status))
 
     def _measure(self, now: float) -> None:
@@ -108,6 +108,18 @@ class DiagnosticsBridge(Bridge):
         orders = {f"orders.{name}": count for name, count in dataclasses.asdict(run.orders).items()}
         values = {"scenario": sendable(run.name), "time": self.context.sim.time, "duration": run.duration, **orders}
         yield self._status("scenario", DiagnosticStatus.OK, "Over" if run.done else "Running", values)
+
+    def _recording(self) -> Iterator[DiagnosticStatus]:
+        playback, parameters = self.context.playback, self.context.parameters
+        if playback is not None:
+            values = {"file": sendable(parameters.replay), "time": playback.time, "end": playback.end}
+            level = DiagnosticStatus.ERROR if playback.error else DiagnosticStatus.OK
+            message = sendable(playback.error) or ("Over" if playback.over else "Playing")
+            yield self._status("playback", level, message, values)
+        elif parameters.record:
+            error = self.context.recorder.error
+            level = DiagnosticStatus.ERROR if error else DiagnosticStatus.OK
+            yield self._status("recording", level, error or "Recording", {"file": sendable(parameters.record)})
 
     def _status(self, part: str, level: bytes, message: str, values: Mapping[str, object]) -> DiagnosticStatus:
         node = self.context.node

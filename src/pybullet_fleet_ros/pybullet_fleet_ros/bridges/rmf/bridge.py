@@ -14,12 +14,15 @@ _PACKAGES = [f"rmf_{subject}_msgs" for subject in ("building_map", "dispenser", 
 
 
 class RmfBridge(Bridge):
-    """Stays off under the parameter ``scenario``, which commands the robots, doors and lifts itself."""
+    """Stays off in a node that starts with a scenario, which commands the robots, doors and lifts itself.
+
+    So it does in a playback, whose frames do not hold tasks, batteries or the states of doors and lifts.
+    """
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._missing = [package for package in _PACKAGES if find_spec(package) is None]
-        self._off = bool(context.parameters.scenario)
+        self._off = context.scenario.run is not None or context.playback is not None
         self._beat = Beat(context)
         self._parts: list[Part] = []
         self._things = context.inventory.things
