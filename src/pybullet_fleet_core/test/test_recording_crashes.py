@@ -78,7 +78,8 @@ class Unbroken:
 
     def launch(self, path, room=""):
         paths = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
-        arguments = [sys.executable, "-c", PROGRAM, self.start, path, str(room)]
+        # Python would keep bytecode that the limit has cut short.
+        arguments = [sys.executable, "-B", "-c", PROGRAM, self.start, path, str(room)]
         environment = {**os.environ, "PYTHONPATH": paths}
         return subprocess.Popen(arguments, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
@@ -104,7 +105,7 @@ def seeds(quick, long):
     return [*range(quick), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(quick, long))]
 
 
-@pytest.mark.parametrize("seed", seeds(2, 20))
+@pytest.mark.parametrize("seed", seeds(1, 20))
 def test_a_run_resumes_after_kill_9(unbroken, tmp_path, seed):
     path, size = tmp_path / "run.mcap", unbroken.size_at(random.Random(seed).uniform(0.1, 0.8))
     with unbroken.launch(path) as process:

@@ -125,6 +125,15 @@ def test_a_damaged_chunk_is_named_and_a_copy_keeps_what_is_before_it(path, tmp_p
     assert everything(tmp_path / "copy.mcap") == flat(chunks[:2])
 
 
+def test_a_copy_that_fails_leaves_no_file_that_could_pass_for_it(path, tmp_path):
+    sizes = write(path, made_up_chunks(5), close=False)
+    with closing(Reader(path)) as reader, disk_of(sizes[3]), pytest.raises(RecordingError, match="too large"):
+        reader.save(tmp_path / "copy.mcap")
+    with pytest.raises(RecordingError, match="closed"):
+        reader.save(tmp_path / "copy.mcap")
+    assert list(tmp_path.iterdir()) == [path]
+
+
 @pytest.mark.parametrize("kept", [0, 50, 200])
 def test_zeros_that_a_power_cut_leaves_at_the_end_are_left_out(path, kept):
     chunks = made_up_chunks(5, size=400)

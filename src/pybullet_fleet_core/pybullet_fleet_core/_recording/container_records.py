@@ -1,5 +1,6 @@
 """MCAP's records, to and from their place in a file."""
 
+import errno
 import os
 import stat
 import struct
@@ -77,7 +78,12 @@ class File:
         os.ftruncate(self._descriptor(), size)
 
     def sync(self) -> None:
-        os.fsync(self._descriptor())
+        try:
+            os.fsync(self._descriptor())
+        except OSError as error:
+            # Some file systems do not offer it.
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+                raise
 
     def close(self) -> None:
         self._file.close()

@@ -4,16 +4,22 @@ import os
 import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .._models.callers import callers_level
 from ..errors import FleetWarning, RecordingError
 from .container import CHANNELS, Message, require_libraries
+from .writer import Writer
 
 if TYPE_CHECKING:
     from .reader_index import Chunk
+
+
+class _DamagedError(RecordingError):
+    """As against a file that cannot be read at the moment."""
 
 
 class Reader:
@@ -89,28 +95,33 @@ class Reader:
 
     def save(self, path: Path) -> None:
         """Write a finished copy, which other programs open. It ends before the first damaged chunk, with a warning."""
-        from .writer import Writer
+        writer = Writer(path, self.metadata)
+        try:
+            damage = self._copy(writer)
+            writer.close()
+        except BaseException:
+            # A part of the copy would pass for all of it.
+            with suppress(RecordingError):
+                writer.close()
+            path.unlink(missing_ok=True)
+            raise
+        if damage:
+            warnings.warn(f"{damage} The copy ends before that.", FleetWarning, stacklevel=callers_level())
 
+    def _copy(self, writer: Writer) -> str:
         blocks: dict[int, Chunk | str] = {chunk.offset: chunk for chunk in self._chunks}
         blocks |= {index.offset: name for name, index in self._attachments.items()}
-        writer, problem = Writer(path, self.metadata), ""
         try:
             for _, block in sorted(blocks.items()):
-                try:
-                    content = self.attachment(block) if isinstance(block, str) else self._read(block)
-                except RecordingError as error:
-                    problem = str(error)
-                    break
-                if isinstance(content, bytes):
-                    writer.attach(str(block), content)
+                if isinstance(block, str):
+                    writer.attach(block, self.attachment(block))
                 else:
-                    for message in content:
+                    for message in self._read(block):
                         writer.write(*message)
                     writer.flush()
-        finally:
-            writer.close()
-        if problem:
-            warnings.warn(f"{problem} The copy ends before that.", FleetWarning, stacklevel=3)
+        except _DamagedError as error:
+            return str(error)
+        return ""
 
     def close(self) -> None:
         self._latest = None
@@ -134,6 +145,6 @@ class Reader:
             yield
         except DamageError as error:
             self.damage = self.damage or f"It is damaged in {what}: {error}."
-            raise RecordingError(f"The recording {self.path} is damaged in {what}: {error}.") from None
+            raise _DamagedError(f"The recording {self.path} is damaged in {what}: {error}.") from None
         except OSError as error:
             raise RecordingError(f"Cannot read {what} of the recording {self.path}: {error.strerror}.") from None

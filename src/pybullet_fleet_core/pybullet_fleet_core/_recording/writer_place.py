@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from .._models.callers import callers_level
 from ..errors import FleetWarning
 from .container_records import File
 
@@ -41,7 +42,7 @@ def _set_aside(path: Path) -> Path:
             kept.touch(exist_ok=False)
             break
     try:
-        warnings.warn(f"{path} exists already, and is kept as {kept.name}.", FleetWarning, stacklevel=5)
+        warnings.warn(f"{path} exists already, and is kept as {kept.name}.", FleetWarning, stacklevel=callers_level())
         path.replace(kept)
     except (OSError, FleetWarning):
         kept.unlink()
