@@ -73,7 +73,7 @@ def to_json(data: bytes, base: bytes | None = None) -> str:
     """
     data, base = checks.snapshot("A snapshot", data), None if base is None else checks.snapshot("base", base)
     now = _capture(binary.apply_delta(base, data) if binary.is_delta(data) else data)
-    exact = data if base is None or binary.is_delta(data) else binary.make_delta(base, data)
+    exact = data if base is None or binary.is_delta(data) else binary.make_delta(binary.checked_base(base), data)
     document = _document(now, None if base is None else _capture(base))
     return _text({**document, "exact": base64.b64encode(exact).decode()})
 

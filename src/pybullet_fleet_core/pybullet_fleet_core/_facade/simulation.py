@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from .._backends import BACKENDS
 from .._state.actions import ActionRecord
-from .._state.delta import apply_delta, is_delta, make_delta
+from .._state.delta import apply_delta, checked_base, is_delta, make_delta
 from .._state.records import EventKind, Settings, UserSystem
 from .._state.snapshot import Snapshot, collector_paused, read_snapshot, state_hash, write_snapshot
 from .._state.state import State
@@ -359,7 +359,7 @@ class Simulation:
         """
         self._engine.require_whole_step("take a snapshot")
         full = write_snapshot(self._engine.state, self.backend)
-        return full if base is None else make_delta(checks.snapshot("base", base), full)
+        return full if base is None else make_delta(checked_base(checks.snapshot("base", base)), full)
 
     def save_snapshot(self, path: checks.PathLike, base: bytes | None = None) -> None:
         """Write `snapshot` to a file. If that fails or is interrupted, a file that was there is intact."""

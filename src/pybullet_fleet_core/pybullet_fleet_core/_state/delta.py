@@ -60,13 +60,14 @@ def _label(checksum: bytes, tick: int) -> str:
     return f"the snapshot {checksum.hex()[:12]} of tick {tick}"
 
 
-def _check_base(base: bytes) -> None:
+def checked_base(base: bytes) -> bytes:
     if is_delta(base):
         raise SnapshotError("The base is itself a delta. Make a full snapshot of it with snapshots.apply_delta.")
     if not base.startswith(_SNAPSHOT_MAGIC):
         raise SnapshotError("The base is not a snapshot: it does not begin with the bytes FLEETSIM.")
     if not _is_whole(base):
         raise SnapshotError("The base's checksum does not match: it was truncated or altered.")
+    return base
 
 
 def _head(delta: bytes) -> _Head:
@@ -86,30 +87,36 @@ def _head(delta: bytes) -> _Head:
 
 
 def _draft(base: bytes, sources: Ints, lengths: Ints) -> bytearray:
-    draft, view, at = bytearray(int(lengths.sum())), memoryview(base), 0
-    for source, length in zip(sources.tolist(), lengths.tolist(), strict=True):
-        piece = view[source : source + length]
-        draft[at : at + len(piece)] = piece
-        at += length
-    return draft
+    view, ends = memoryview(base), sources + lengths
+    # Short pieces are copied, since thousands of views would set off the garbage collector.
+    spans = zip(sources.tolist(), ends.tolist(), strict=True)
+    pieces: list[bytes | memoryview] = [(view if end - start > 8192 else base)[start:end] for start, end in spans]
+    for index in np.flatnonzero(ends > len(base)).tolist():
+        pieces[index] = bytes(pieces[index]).ljust(lengths[index], b"\0")
+    return bytearray().join(pieces)
+
+
+def _wrong_runs(draft: bytearray, full: bytes) -> tuple[Ints, Ints]:
+    """Where the stretches that are to be replaced start and end."""
+    # Most of a snapshot is right, so only the words that differ are looked at byte by byte.
+    ours, theirs = (np.frombuffer(each, "<u8", len(full) // 8) for each in (draft, full))
+    words = np.flatnonzero(ours != theirs)
+    within = np.flatnonzero((ours[words] ^ theirs[words]).view(np.uint8) != 0)
+    wrong = np.append(words[within >> 3] << 3 | within & 7, np.arange(8 * len(ours), len(full)))
+    breaks = np.flatnonzero(np.diff(wrong) > _WORTH_KEEPING)
+    return np.append(wrong[:1], wrong[breaks + 1]), np.append(wrong[breaks], wrong[-1:]) + 1
 
 
 def make_delta(base: bytes, full: bytes) -> bytes:
-    """What `apply_delta` makes `full` from. Its size follows what differs between the two."""
-    _check_base(base)
+    """What `apply_delta` makes `full` from. A `base` that came from outside has to pass `checked_base` first."""
     sources, lengths = align(base, full)
-    wanted = np.frombuffer(full, np.uint8)
-    wrong = np.frombuffer(_draft(base, sources, lengths), np.uint8) != wanted
-    edges = np.flatnonzero(np.diff(wrong, prepend=False, append=False))
-    kept = np.ones(len(edges), dtype=np.bool_)
-    kept[1:-1] = np.repeat(edges[2::2] - edges[1:-1:2] >= _WORTH_KEEPING, 2)
-    edges = edges[kept]
-    runs = np.diff(edges, prepend=0)
+    starts, ends = _wrong_runs(_draft(base, sources, lengths), full)
+    runs = np.diff(np.column_stack([starts, ends]).ravel(), prepend=0)
     jumps = sources - np.append(0, (sources + lengths)[:-1])
     table = zlib.compress(np.concatenate([[len(jumps)], jumps, lengths, runs]).astype("<i8").tobytes(), 1)
     head = _Head(_MAGIC, DELTA_VERSION, base[-_CHECKSUM_SIZE:], _tick(base), _tick(full), len(full), len(table))
-    replaced = np.repeat(np.arange(len(runs)) % 2 == 1, runs)
-    data = b"".join([_HEAD.pack(*head), table, wanted[: len(replaced)][replaced].tobytes()])
+    new = np.frombuffer(full, np.uint8)[spread(starts, ends - starts)[0]]
+    data = b"".join([_HEAD.pack(*head), table, new.tobytes()])
     return data + hashlib.sha256(data).digest()
 
 
@@ -119,19 +126,18 @@ def apply_delta(base: bytes | None, delta: bytes) -> bytes:
     needed = f"The delta of tick {head.tick} was made against {_label(head.base, head.base_tick)}"
     if base is None:
         raise SnapshotError(f"{needed}, and is nothing without it. Pass that as base=.")
-    _check_base(base)
-    if base[-_CHECKSUM_SIZE:] != head.base:
+    if checked_base(base)[-_CHECKSUM_SIZE:] != head.base:
         raise SnapshotError(f"{needed}, but the base given is {_label(base[-_CHECKSUM_SIZE:], _tick(base))}.")
     try:
         return _patched(base, head, delta[_HEAD.size : -_CHECKSUM_SIZE])
-    except (ValueError, IndexError, MemoryError, zlib.error) as error:
+    except (ValueError, IndexError, OverflowError, MemoryError, zlib.error) as error:
         # The checksum held, so another program wrote this.
         raise SnapshotError(f"The delta's content is not valid: {type(error).__name__}: {error}") from error
 
 
 def _patched(base: bytes, head: _Head, body: bytes) -> bytes:
     table = np.frombuffer(zlib.decompress(body[: head.table_size]), "<i8")
-    jumps, lengths, runs = np.split(table[1:], [table[0], 2 * table[0]])
+    jumps, lengths, runs = np.split(table[1:], [int(table[0]), 2 * int(table[0])])
     new = np.frombuffer(body, np.uint8)[head.table_size :]
     sources = np.cumsum(jumps + lengths) - lengths
     if min(each.min(initial=0) for each in (sources, lengths, runs)) < 0:

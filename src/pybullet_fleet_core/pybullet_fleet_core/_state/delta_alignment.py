@@ -16,9 +16,10 @@ _TEXT_START = 20
 _REFERENCE = re.compile(rb'\{"\$":\["(?:array|bytes)",(\d+),(?:"[<|][a-z]([1248])")?')
 _WINDOW = 32
 """The bytes that have to be equal for two places to count as the same."""
-_MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93, 0xA0761D6478BD642F], dtype=np.uint64)
-_SPACING = 16
+_MIXERS = np.array([0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35, 0x27D4EB2F, 0x165667B1, 0xCC9E2D51], dtype=np.uint32)
+_SPACING = 32
 """One window in this many bytes is looked up, on average."""
+_PROBES = 8
 _FEW = 64
 """Wrong bytes that are not worth a search."""
 _PIECE_COST = 6
@@ -93,7 +94,7 @@ def _align_items(old: NDArray[Any], new: NDArray[Any]) -> tuple[Ints, Ints]:
     in_place = np.zeros(1, dtype=np.int64), np.zeros(1, dtype=np.int64)
     wrong = old[:shared] != new[:shared]
     cost = np.count_nonzero(wrong) * unit
-    if cost <= _FEW:
+    if cost <= _FEW or not (growth or _has_slid(old, new, np.flatnonzero(wrong))):
         return in_place
     head = int(wrong.argmax())
     from_end = (old[len(old) - shared + head :] != new[len(new) - shared + head :])[::-1]
@@ -110,6 +111,16 @@ def _align_items(old: NDArray[Any], new: NDArray[Any]) -> tuple[Ints, Ints]:
     return np.append(0, places[1:] + head), offsets
 
 
+def _has_slid(old: NDArray[Any], new: NDArray[Any], wrong: Ints) -> bool:
+    """A sample of whether what is `wrong` stands nearby in `old`. Most arrays change in place, and need no search."""
+    length = min(len(wrong) // 4, 8 * _WINDOW // new.itemsize)
+    for place in wrong[:: len(wrong) // _PROBES][:_PROBES].tolist():
+        nearby = old[max(place - len(wrong), 0) : place + len(wrong) + length]
+        if new[place : place + length].tobytes() in nearby.tobytes():
+            return True
+    return False
+
+
 def _misses(old: NDArray[Any], new: NDArray[Any], places: Ints, offsets: Ints) -> Ints:
     if not len(old):
         return np.arange(len(new))
@@ -119,17 +130,21 @@ def _misses(old: NDArray[Any], new: NDArray[Any], places: Ints, offsets: Ints) -
 
 def _windows(items: NDArray[Any]) -> NDArray[np.uint64]:
     """Hash and place, in one number, of some windows. Content chooses them, so both sides choose the same ones."""
-    count = (items.nbytes - _WINDOW) // items.itemsize + 1
-    if count <= 0:
-        return np.zeros(0, dtype=np.uint64)
-    words: NDArray[np.uint64] = np.ndarray((_WINDOW // 8, count), "<u8", items.data, 0, (8, items.itemsize))
-    hashes = words[0] * _MIXERS[0]
-    for word, mixer in zip(words[1:], _MIXERS[1:], strict=True):
-        hashes += word * mixer
-    # Round floats differ in their top bits alone, and a product carries those no lower.
-    hashes = (hashes ^ hashes >> _HALF) * _MIXERS[0]
-    places = np.flatnonzero(hashes < np.uint64(2**64 // _SPACING * items.itemsize))
-    keys: NDArray[np.uint64] = hashes[places] >> _HALF << _HALF | places.astype(np.uint64)
+    if items.itemsize == 8:
+        hashes = items.view("<u4")[::2] * _MIXERS[-1] + items.view("<u4")[1::2]
+        # Round floats differ in their top bits alone, and a product carries those no lower.
+        hashes ^= hashes >> np.uint32(16)
+    else:
+        hashes = items.astype(np.uint32)
+    for turn in range((_WINDOW // items.itemsize).bit_length() - 1):
+        doubled = hashes[: -(1 << turn)] * _MIXERS[turn]
+        doubled += hashes[1 << turn :]
+        hashes = doubled
+    # Plus one, or every window of zeros would be chosen.
+    hashes += np.uint32(1)
+    hashes *= _MIXERS[-1]
+    places = np.flatnonzero(hashes < np.uint32(2**32 // _SPACING * items.itemsize))
+    keys: NDArray[np.uint64] = hashes[places].astype(np.uint64) << _HALF | places.astype(np.uint64)
     return keys
 
 

@@ -11,6 +11,7 @@ from .model_store import digest_of
 from .snapshot import Snapshot, state_hash
 from .state import State, pair_rows
 from .table import COLLISION_MODES, COLUMNS
+from .typed import by_record
 
 Difference: TypeAlias = tuple[str, str]
 _FIRST_COLUMNS = ("position", "orientation", "velocity")
@@ -149,8 +150,10 @@ def _records(a: State, b: State) -> Iterator[Difference]:
 def _services(a: Snapshot, b: Snapshot) -> Iterator[Difference]:
     yield from _compare("", "the list of services", list(a.services), list(b.services))
     for service, saved in a.services.items():
-        if found := search(saved, b.services.get(service, ABSENT)):
-            yield _owner(saved, found.path, a.state), _words(f"the {service}'s", found)
+        other = b.services.get(service, ABSENT)
+        # Columns are quick to compare, and records have names.
+        if search(saved, other) and (found := search(records := by_record(saved), by_record(other))):
+            yield _owner(records, found.path, a.state), _words(f"in the {service},", found)
 
 
 def _owner(saved: Any, path: tuple[Any, ...], state: State) -> str:
