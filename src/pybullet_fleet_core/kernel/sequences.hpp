@@ -4,10 +4,8 @@
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 
-#include <algorithm>
 #include <cstdint>
-#include <type_traits>
-#include <vector>
+#include <iterator>
 
 namespace fleet {
 
@@ -60,30 +58,28 @@ bool join_numbers(const py::list& sequences, Numbers<T> items) {
   return next == end;
 }
 
-// A list for each of `counts`. Equal indices share one object, since routes name the same nodes over and over.
+// Routes name the same nodes and lanes over and over, so each index is one object for the life of the process.
+inline PyObject* new_number(int64_t value) {
+  static PyObject* indices[1 << 17];
+  if (static_cast<uint64_t>(value) >= std::size(indices)) return PyLong_FromLongLong(value);
+  if (!indices[value]) indices[value] = PyLong_FromLongLong(value);
+  return Py_XNewRef(indices[value]);
+}
+
+inline PyObject* new_number(double value) { return PyFloat_FromDouble(value); }
+
+// Undoes `join_numbers`: a list for each of `counts`.
 template <typename T>
 py::list split_numbers(const Numbers<int64_t>& counts, const Numbers<T>& items) {
-  constexpr py::ssize_t MOST_SHARED = 1 << 16;
   const T* next = items.data();
   const T* const end = next + items.size();
-  // Borrowed from the lists.
-  std::vector<PyObject*> shared(std::is_integral_v<T> ? static_cast<size_t>(std::min(items.size(), MOST_SHARED)) : 0);
-  const auto object_of = [&shared](T value) {
-    if constexpr (std::is_integral_v<T>) {
-      if (static_cast<uint64_t>(value) >= shared.size()) return PyLong_FromLongLong(value);
-      PyObject*& known = shared[static_cast<size_t>(value)];
-      return known ? Py_NewRef(known) : known = PyLong_FromLongLong(value);
-    } else {
-      return PyFloat_FromDouble(value);
-    }
-  };
   py::list lists;
   for (py::ssize_t which = 0; which < counts.size(); ++which) {
     const int64_t count = counts.data()[which];
     if (count < 0 || count > end - next) throw py::value_error("the counts do not add up");
     py::list list(static_cast<size_t>(count));
     for (int64_t index = 0; index < count; ++index) {
-      PyObject* const number = object_of(*next++);
+      PyObject* const number = new_number(*next++);
       if (!number) throw py::error_already_set();
       PyList_SET_ITEM(list.ptr(), index, number);
     }
@@ -93,6 +89,27 @@ py::list split_numbers(const Numbers<int64_t>& counts, const Numbers<T>& items) 
   }
   if (next != end) throw py::value_error("the counts do not add up");
   return lists;
+}
+
+// Whether each of `lanes` lists the lanes between the nodes of the route beside it. `ends` has two nodes for each lane.
+inline bool follow_lanes(const py::list& routes, const py::list& lanes, const Numbers<int64_t>& ends) {
+  if (routes.size() != lanes.size()) return false;
+  const int64_t* const pairs = ends.data();
+  const int64_t known = ends.size() / 2;
+  for (Py_ssize_t which = 0; which < PyList_GET_SIZE(routes.ptr()); ++which) {
+    PyObject* const nodes = PyList_GET_ITEM(routes.ptr(), which);
+    PyObject* const between = PyList_GET_ITEM(lanes.ptr(), which);
+    if (!PyList_Check(nodes) || !PyList_Check(between)) return false;
+    const Py_ssize_t count = PyList_GET_SIZE(between);
+    int64_t start = 0, end = 0, lane = 0;
+    if (PyList_GET_SIZE(nodes) != count + 1 || !read_number(PyList_GET_ITEM(nodes, 0), start) || start < 0) return false;
+    for (Py_ssize_t index = 0; index < count; ++index, start = end) {
+      if (!read_number(PyList_GET_ITEM(between, index), lane) || lane < 0 || lane >= known) return false;
+      if (!read_number(PyList_GET_ITEM(nodes, index + 1), end)) return false;
+      if (pairs[2 * lane] != start || pairs[2 * lane + 1] != end) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace fleet

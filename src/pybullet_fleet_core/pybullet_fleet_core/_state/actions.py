@@ -67,7 +67,10 @@ def _request_of(kind: Any) -> Any:
 
 
 def are_limits(*values: float | None) -> bool:
-    return all(value is None or 0 < value < HUGE for value in values)
+    for value in values:  # noqa: SIM110 (a generator takes three times as long, for every action of a restore)
+        if value is not None and not 0 < value < HUGE:
+            return False
+    return True
 
 
 @dataclass(slots=True, eq=False)

@@ -123,6 +123,8 @@ def read_column(kind: Any, column: Any, count: int) -> list[Any]:
         if len(column) != count or not {kind}.issuperset(map(type, column)):
             raise TypeError(f"{column!r:.40} stands where {count} of {kind.__name__} belong")
         return column
+    if kind is int:
+        return _read_items(int, _array(int, column, count), np.array([count]))[0]
     if kind in _DTYPE_KINDS:
         values: list[Any] = _array(kind, column, count).tolist()
         return values

@@ -74,7 +74,8 @@ def check_consistency(state: State) -> None:
 
     live = table.model[:rows] >= 0
     _require({str}.issuperset(map(type, state.names)), "names")
-    _require(sorted(state.rows.values()) == np.flatnonzero(live).tolist(), "names")
+    named = set(state.rows.values())
+    _require(len(named) == live.sum() and named.isdisjoint(state.vacant), "names")
     _require(sorted(state.vacant) == np.flatnonzero(~live).tolist(), "vacant rows")
     _require(sorted(state.model_users) == list(state.models) and len(state.model_keys) == len(state.models), "models")
     for key, model in state.models.items():
@@ -103,7 +104,6 @@ def check_consistency(state: State) -> None:
         _require(keys.dtype == np.int64 and (np.diff(keys) > 0).all(), "contacts")
         _require(all(live[side].all() for side in pair_rows(keys)), "contacts")
 
-    named = set(state.rows.values())
     _check_actions(state, named)
     for system in state.systems.values():
         _require(isinstance(system.state, dict) and (table.drive[system.rows] != NO_DRIVE).all(), "systems")

@@ -1,13 +1,7 @@
-"""The snapshot format, and the state hash.
-
-A snapshot is an 8-byte magic, a little-endian uint32 format version, a `packing` document, and the SHA-256 of all
-that comes before it.
-"""
+"""A snapshot's content, which is one `packing` document in an `envelope`, and the state hash."""
 
 import dataclasses
 import gc
-import hashlib
-import struct
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,6 +15,7 @@ from numpy.typing import NDArray
 from ..errors import RecordingError, SnapshotError
 from .actions import ActionRecord, ActionStatus, Charge, GoTo, Move, Outcome, Wait
 from .consistency import check_consistency
+from .envelope import checksum, opened, sealed
 from .handling import HANDLING_ACTIONS, HandlingState
 from .migrations import migrate
 from .model_store import decode_model, digest_of, encode_model
@@ -33,10 +28,6 @@ from .table import COLUMNS, Column
 from .traffic import TrafficState, network_of, packed_roadmaps
 from .typed import decode, encode_bulk
 
-FORMAT_VERSION = 4
-_MAGIC = b"FLEETSIM"
-_HEAD = struct.Struct("<8sI")
-_CHECKSUM_SIZE = 32
 _PLAIN_FIELDS = ("tick", "names", "vacant", "missing_models", "next_action_id", "collision_count")
 _RAGGED_FIELDS = ("waypoints", "joints")
 _RECORDS: tuple[type[ActionRecord], ...] = (Move, GoTo, Wait, Charge, *HANDLING_ACTIONS)
@@ -60,13 +51,6 @@ def _actions(saved: dict[str, Any]) -> list[ActionRecord]:
         raise ValueError("the kinds of its actions do not match their records")
     rest = {kind: iter(each) for kind, each in records.items()}
     return [next(rest[kind]) for kind in saved["kinds"]]
-
-
-def _checksum(buffers: list[Any]) -> bytes:
-    checksum = hashlib.sha256()
-    for buffer in buffers:
-        checksum.update(buffer)
-    return checksum.digest()
 
 
 def _document(state: State, parts: dict[str, Part], *, strict: bool) -> dict[str, Any]:
@@ -110,7 +94,7 @@ def _document(state: State, parts: dict[str, Part], *, strict: bool) -> dict[str
 
 
 def state_hash(state: State) -> str:
-    return _checksum(pieces(_document(state, {}, strict=False))).hex()
+    return checksum(pieces(_document(state, {}, strict=False))).hex()
 
 
 def write_snapshot(state: State, backend: str, *, store: dict[str, bytes] | None = None) -> bytes:
@@ -125,8 +109,7 @@ def write_snapshot(state: State, backend: str, *, store: dict[str, bytes] | None
     held: dict[str, bytes] = {}
     content = {"backend": backend, "state": _document(state, parts, strict=True), "parts": held}
     (held if store is None else store).update((digest, part.data) for digest, part in parts.items())
-    buffers = [_HEAD.pack(_MAGIC, FORMAT_VERSION), *pieces(content)]
-    return b"".join([*buffers, _checksum(buffers)])
+    return sealed(pieces(content))
 
 
 class Snapshot(NamedTuple):
@@ -152,35 +135,23 @@ def collector_paused() -> Iterator[None]:
 @collector_paused()
 def read_snapshot(data: bytes, fetch: Callable[[str], bytes] | None = None) -> Snapshot:
     """`fetch` gives the parts that went into a `store`. It is asked only for those that this process lacks."""
-    if not data.startswith(_MAGIC):
-        raise SnapshotError("This is not a snapshot: it does not begin with the bytes FLEETSIM.")
-    if len(data) < _HEAD.size + _CHECKSUM_SIZE:
-        raise SnapshotError(f"The snapshot is truncated: it has only {len(data)} bytes.")
-    version = _HEAD.unpack_from(data)[1]
-    if not 1 <= version <= FORMAT_VERSION:
-        raise SnapshotError(
-            f"The snapshot has format version {version}, and this release reads versions up to {FORMAT_VERSION}. "
-            "It is from a newer release, or damaged."
-        )
-    body = memoryview(data)[:-_CHECKSUM_SIZE]
-    if _checksum([body]) != data[-_CHECKSUM_SIZE:]:
-        raise SnapshotError("The snapshot's checksum does not match: it was truncated or altered.")
-    try:
-        content = unpack(body[_HEAD.size :])
-        migrate(content, version)
-        part = partial(find_part, held=content["parts"], fetch=fetch)
-        state = _state(content["state"], part)
-        check_consistency(state)
-        services = {
-            name: {**saved, **{key: part(digest) for key, digest in own.items()}} if own else saved
-            for name, saved, own in content["state"]["services"]
-        }
-        return Snapshot(state, str(content["backend"]), services)
-    except (SnapshotError, RecordingError):
-        raise
-    except Exception as error:
-        # The checksum held, so another program wrote this, and its faults can take any form.
-        raise SnapshotError(f"The snapshot's content is not valid: {type(error).__name__}: {error}") from error
+    with opened(data) as (version, body):
+        try:
+            content = unpack(body)
+            migrate(content, version)
+            part = partial(find_part, held=content["parts"], fetch=fetch)
+            state = _state(content["state"], part)
+            check_consistency(state)
+            services = {
+                name: {**saved, **{key: part(digest) for key, digest in own.items()}} if own else saved
+                for name, saved, own in content["state"]["services"]
+            }
+            return Snapshot(state, str(content["backend"]), services)
+        except (SnapshotError, RecordingError):
+            raise
+        except Exception as error:
+            # If the checksum holds, another program wrote this, and its faults can take any form.
+            raise SnapshotError(f"The snapshot's content is not valid: {type(error).__name__}: {error}") from error
 
 
 def _checked(column: Column, saved: NDArray[Any], rows: int, name: str) -> NDArray[Any]:
@@ -226,8 +197,11 @@ def _state(saved: dict[str, Any], part: Callable[[str], Part]) -> State:
     for name, kind, robots, kept in saved["systems"]:
         state.systems[name] = UserSystem(kind, from_plain(kept), robots)
 
-    state.rows = {name: row for row, name in enumerate(state.names) if name}
-    state.starting = {row for row, queue in state.queues.items() if queue[0].status is ActionStatus.PENDING}
+    state.rows = dict(zip(state.names, range(rows), strict=True))
+    state.rows.pop("", None)
+    pending = ActionStatus.PENDING
+    state.starting = {row for row, queue in state.queues.items() if queue[0].status is pending}
     state.model_keys = {digest_of(model): key for key, model in state.models.items()}
-    state.model_users = Counter(key for key in state.table.model[:rows].tolist() if key >= 0)
+    keys, users = np.unique(state.table.model[state.table.model >= 0], return_counts=True)
+    state.model_users = Counter(dict(zip(keys.tolist(), users.tolist(), strict=True)))
     return state

@@ -110,7 +110,7 @@ class TrafficState:
     asking: set[int] = field(default_factory=set)
     """The riders that it is to be asked about."""
 
-    network: Network = field(default_factory=lambda: network_of(()), init=False)
+    network: Network = field(default_factory=lambda: _NO_LANES, init=False)
     holders: list[int] = field(default_factory=list, init=False)
     """For each node, a row or -1."""
     waiters: dict[int, set[int]] = field(default_factory=dict, init=False)
@@ -158,3 +158,6 @@ def network_of(packed: Sequence[Part]) -> Network:
         network = _networks[key] = Network([decode(Roadmap, unpack(part.data)) for part in key])
         _packed[network] = key
     return network
+
+
+_NO_LANES: Network = network_of(())

@@ -6,14 +6,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from .._kernel import follow_lanes
 from .._models.network import Network
 from .actions import HUGE, ActionStatus, GoTo
 from .columns import joined, lengths
 from .state import State
 from .table import FOR_ROBOT, NEVER, NO_DRIVE, SLOTCAR, Ints
-from .traffic import Mode, Rider
+from .traffic import Mode
 
-_lane_ends: WeakKeyDictionary[Network, tuple[Ints, Ints]] = WeakKeyDictionary()
+_lane_ends: WeakKeyDictionary[Network, Ints] = WeakKeyDictionary()
 """For each network that has passed, the node at which each lane starts and ends, or -1 for one that another hides."""
 
 
@@ -21,30 +22,17 @@ def _check_network(network: Network) -> Iterator[tuple[object, str]]:
     yield np.isfinite(network.points).all() and all(0 < each.clearance < HUGE for each in network.roadmaps), "lanes"
     yield (network.ends >= 0).all() and all(limit > 0 for limit in network.limit), "lanes"
     yield np.array_equal(*np.searchsorted(network.first, network.ends.T, side="right")), "lanes"
-    starts, used = np.full(len(network.lanes), -1, dtype=np.int64), list(network.lane_between.values())
-    starts[used] = network.ends[used, 0]
-    _lane_ends[network] = starts, network.ends[:, 1].copy()
-
-
-def _follow_lanes(network: Network, riders: list[Rider]) -> bool:
-    """Whether the `lanes` of each are those between the nodes of its `route`, which is not empty."""
-    routes, lane_lists = [rider.route for rider in riders], [rider.lanes for rider in riders]
-    counts = lengths(routes)
-    if (lengths(lane_lists) != counts - 1).any():
-        return False
-    nodes, lanes = joined(int, routes, counts), joined(int, lane_lists, counts - 1)
-    if nodes.min() < 0 or lanes.min(initial=0) < 0 or lanes.max(initial=-1) >= len(network.lanes):
-        return False
-    (starts, ends), inner = _lane_ends[network], np.ones(len(nodes) - 1, dtype=np.bool_)
-    inner[np.cumsum(counts[:-1]) - 1] = False
-    return np.array_equal(starts[lanes], nodes[:-1][inner]) and np.array_equal(ends[lanes], nodes[1:][inner])
+    ends, used = np.full((len(network.lanes), 2), -1, dtype=np.int64), list(network.lane_between.values())
+    ends[used] = network.ends[used]
+    _lane_ends[network] = ends
 
 
 def _check_riders(state: State) -> Iterator[tuple[object, str]]:
     traffic, network, table = state.traffic, state.traffic.network, state.table
     rows, riders = np.array(list(traffic.riders), dtype=np.int64), list(traffic.riders.values())
     yield ((rows >= 0) & (rows < state.count)).all() and (table.drive[rows] != NO_DRIVE).all(), "riders"
-    yield (table.role[rows] != SLOTCAR).all() and _follow_lanes(network, riders), "routes"
+    yield (table.role[rows] != SLOTCAR).all(), "routes"
+    yield follow_lanes([each.route for each in riders], [each.lanes for each in riders], _lane_ends[network]), "routes"
     numbers = [*(each.line for each in riders), *(each.marks for each in riders), [each.braking for each in riders]]
     yield (np.abs(joined(float, numbers, lengths(numbers))) < HUGE).all(), "routes"
     graphs = dict(enumerate(itertools.starmap(range, itertools.pairwise(network.first))))
