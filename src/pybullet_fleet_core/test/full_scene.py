@@ -101,6 +101,7 @@ def full_scene(seed=0, *, user_code=True, backend="native"):
         sim = scenario.build(backend=backend, **own)
     _add_building(sim)
     _add_handling(sim)
+    _add_troubles(sim)
     robot(sim, "remote", at(60, 0), CART, drive="differential").set_velocity((1, 0, 0), 0.3, timeout=20)
     if user_code:
         sim.add_component("wear", 0.0)
@@ -168,6 +169,20 @@ def _add_handling(sim):
     _for_ever(idler, {"wait": 2}, {"charge": 0.21}, {"move": [[61, 20], [60, 20]]})
     for x in (65, 65.1):
         sim.add_object("box", at(x, 20), size=0.2, collision_mode="3d")
+
+
+def _add_troubles(sim):
+    """A deadlock in a dead end, a lane with a box on it, and a robot that leaves its lanes."""
+    places = {"x": (80, 0), "y": (81, 0), "p": (80, 5), "q": (84, 5), "r": (82, 8), "s": (80, 12), "t": (82, 12)}
+    graph = graph_of({name: (*place, "L1") for name, place in places.items()}, "x-y", "p-q-r-p", "s-t")
+    starts, names = [at(*places[name], 0) for name in "xyps"], ["pusher", "sleeper", "hindered", "stray"]
+    pusher, _, hindered, stray = robots = sim.spawn("diff_robot", starts, names=names, **_QUICK)
+    sim.traffic.add_graph(graph, robots)
+    sim.add_object("box", at(82.3, 5, 0.2), size=0.4, name="obstacle")
+    _for_ever(pusher, {"timer": 5}, {"go_to": {"place": "y", "blocked_timeout": 5}})
+    _for_ever(hindered, {"go_to": {"place": "q", "blocked_timeout": 2}}, {"go_to": "p"})
+    _for_ever(stray, {"move": [[80, 14]]}, {"move": [[80, 12]]}, {"go_to": "t"})
+    _for_ever(sim["car_1"], {"timer": 8}, {"wait": 1})
 
 
 def command(sim, seed=0):
