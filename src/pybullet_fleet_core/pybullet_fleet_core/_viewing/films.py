@@ -29,8 +29,10 @@ def _palette() -> Any:
     """Our colours, and the blends of them that edges have."""
     colors = np.array([rgb(key) for key in FLEET_COLORS])
     backs = np.array([rgb(key) for key in ("paper", "floor", "cargo")])
-    blends = [colors * share + back * (1 - share) for back in backs for share in (0.25, 0.5, 0.75)]
-    table = np.concatenate([colors, *blends]).round().astype(np.uint8)
+    blends = np.vstack([colors * share + back * (1 - share) for back in backs for share in (0.25, 0.5, 0.75)])
+    # Pillow looks colours up coarsely, and would take a blend for a colour that it is very near.
+    apart = np.abs(blends[:, None] - colors).max(axis=2).min(axis=1) > 8
+    table = np.vstack([colors, blends[apart]]).round().astype(np.uint8)
     image = Image.new("P", (1, 1))
     image.putpalette(table.tobytes())
     return image

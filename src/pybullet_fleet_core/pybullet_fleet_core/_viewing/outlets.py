@@ -7,10 +7,9 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import rerun as rr
 
@@ -26,34 +25,49 @@ _PATIENCE = 10.0
 
 
 class File:
-    """An .rrd file. It is written as the run goes, so it opens after a crash too."""
+    """An .rrd file. It is written as the run goes, so it opens after a crash too.
+
+    Rerun writes into a pipe, and a thread copies that. After an error of its own in writing, Rerun can hang for good.
+    """
 
     is_behind = False
 
     def __init__(self, stream: Any, path: Path) -> None:
-        self._stream, self._due = stream, 0.0
+        self._stream, self._trouble = stream, ""
         self.path: Path | None = path
         try:
-            stream.save(path)
-        except RuntimeError as error:
-            raise InvalidValueError(f"Cannot write {path}: {error}.") from None
+            file = path.open("wb")
+        except OSError as error:
+            raise InvalidValueError(f"Cannot write {path}: {error.strerror}.") from None
+        source, sink = os.pipe()
+        self._thread = threading.Thread(target=self._copy, args=(source, file), name="fleetsim-viewer", daemon=True)
+        self._thread.start()
+        try:
+            stream.save(f"/dev/fd/{sink}")
+        finally:
+            os.close(sink)
+
+    def _copy(self, source: int, file: BinaryIO) -> None:
+        try:
+            with file:
+                while data := os.read(source, 1 << 20):
+                    file.write(data)
+                    file.flush()
+        except OSError as error:
+            self._trouble = f"Cannot write any more of {self.path}: {error.strerror}."
+            while os.read(source, 1 << 20):
+                pass
+        os.close(source)
 
     def push(self) -> str:
-        """Pass on what was logged. Returns why that has become impossible, or an empty string."""
-        # Rerun writes in the background, and only a flush tells of an error.
-        if time.monotonic() >= self._due:
-            self._due = time.monotonic() + 1.0
-            try:
-                self._stream.flush()
-            except RuntimeError:
-                return f"Cannot write any more of {self.path}; the disk may be full."
-        return ""
+        """Returns why no more can be written, or an empty string."""
+        return self._trouble
 
     def close(self) -> str:
-        self._due = 0.0
-        trouble = self.push()
         self._stream.disconnect()
-        return trouble
+        # A process that was forked meanwhile keeps the pipe open, so its end may never come.
+        self._thread.join(_PATIENCE)
+        return self._trouble
 
 
 class Window:

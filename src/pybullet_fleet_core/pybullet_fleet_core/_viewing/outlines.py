@@ -83,7 +83,7 @@ def extent_of(state: State, levels: Levels) -> tuple[Floats, Floats]:
         used = ground if len(ground) else np.zeros((1, 2))
     low, high = used.min(axis=0), used.max(axis=0)
     # A floor counts as far as it is near the rest, since some reach a hundred metres beyond it.
-    reach = max((high - low).max() / 2, 5.0)
+    reach = max((high - low).max() / 2, 15.0)
     if len(ground):
         low = np.minimum(low, np.maximum(ground.min(axis=0), low - reach))
         high = np.maximum(high, np.minimum(ground.max(axis=0), high + reach))

@@ -119,13 +119,15 @@ def _widen(radii: Floats, rows: Ints, polygons: Floats, position: Floats) -> Non
 
 def _draw_robots(canvas: Canvas, survey: Survey, robots: Ints, radii: Floats) -> None:
     state, scale = survey.state, canvas.camera.scale
-    position, inner = state.table.position, np.zeros(state.count)
+    position, inner, middle = state.table.position, np.zeros(state.count), np.zeros((state.count, 2))
     for rows, polygons in footprints(state, robots):
         for color, which in (("robot", ~survey.waiting[rows]), ("waiting", survey.waiting[rows])):
             canvas.polygons(polygons[which], color)
         _widen(radii, rows, polygons, position)
         sides = (polygons + np.roll(polygons, 1, axis=1)) / 2 - polygons.mean(axis=1, keepdims=True)
-        inner[rows] = np.maximum(inner[rows], np.linalg.norm(sides, axis=2).min(axis=1))
+        # The arrow goes on the part that has most room for it.
+        roomier = (room := np.linalg.norm(sides, axis=2).min(axis=1)) > inner[rows]
+        inner[rows[roomier]], middle[rows[roomier]] = room[roomier], polygons[roomier].mean(axis=1)
     small = robots[radii[robots] * scale < _SMALLEST]
     for color, which in (("robot", ~survey.waiting[small]), ("waiting", survey.waiting[small])):
         canvas.discs(position[small[which]], color, _SMALLEST)
@@ -135,7 +137,7 @@ def _draw_robots(canvas: Canvas, survey: Survey, robots: Ints, radii: Floats) ->
         canvas.polygons(polygons, "cargo")
     large = robots[inner[robots] * scale > _SMALLEST]
     arrows = _ARROW * (inner[large] * np.exp(1j * quat_to_yaw(state.table.orientation[large])))[:, None]
-    canvas.polygons(np.stack([arrows.real, arrows.imag], axis=2) + position[large, None, :2], "paper")
+    canvas.polygons(np.stack([arrows.real, arrows.imag], axis=2) + middle[large, None], "paper")
 
 
 def _write_names(image: Any, camera: Camera, state: State, rows: list[int], radii: Floats) -> None:

@@ -1,5 +1,6 @@
 """The `Viewer` class."""
 
+import atexit
 import importlib
 import warnings
 from pathlib import Path
@@ -49,6 +50,7 @@ class Viewer:
         self._time = self._due = self._clock()
         self._contacts = self._engine.state.contacts
         self._unsubscribe = sim.on_step(self._after_step)
+        atexit.register(self.close)
         try:
             self._send()
         except BaseException:
@@ -92,6 +94,7 @@ class Viewer:
     def _end(self, trouble: str) -> None:
         self._closed = True
         self._unsubscribe()
+        atexit.unregister(self.close)
         at_close = self._feed.close()
         if trouble or at_close:
             warnings.warn(trouble or at_close, FleetWarning, stacklevel=3)
