@@ -7,6 +7,7 @@ import numpy as np
 from .._backends import make_backend
 from .._facade.simulation import Simulation
 from .._state.state import State
+from ..errors import RecordingError
 from . import events, frames
 from .container import EVENTS, FRAMES, Message
 from .scribe import step_ns
@@ -33,25 +34,33 @@ class Player:
         self._tape, self._engine = tape, self.sim._engine
         self._take_state(tape.first)
         self.shown, self._time = tape.first.time, time
+        self._damage: RecordingError | None = None
         self._next = self._read_ahead()
         self._play()
         self._engine.player = self
 
     @property
     def over(self) -> bool:
-        return not self._next
+        return not self._next and self._damage is None
 
     def __call__(self) -> bool:
+        if self._damage is not None:
+            damage, self._damage = self._damage, None
+            raise damage
         self._time += step_ns(self._engine.state)
         return self._play()
 
     def _read_ahead(self) -> list[Message]:
         """Up to the next frame. What a broken-off recording has after its last one is not shown."""
         batch = []
-        for message in self._tape.messages:
-            batch.append(message)
-            if message.topic == FRAMES:
-                return batch
+        try:
+            for message in self._tape.messages:
+                batch.append(message)
+                if message.topic == FRAMES:
+                    return batch
+        except RecordingError as error:
+            # The frame before the damage is shown first.
+            self._damage = error
         return []
 
     def _play(self) -> bool:
