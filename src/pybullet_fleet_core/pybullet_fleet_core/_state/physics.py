@@ -1,0 +1,67 @@
+"""The state of the dynamic bodies. Snapshots store these records by field name, so none may be renamed."""
+
+from dataclasses import dataclass, field
+
+from .._models.description import Vector
+from .._models.profiles import PhysicsProfile
+
+METHODS = ("hybrid", "closest_points", "contact_points")
+
+
+@dataclass(slots=True)
+class Guide:
+    """Where a dynamic robot would be if it were kinematic. The rules of a step see this, and its motors follow it."""
+
+    x: float
+    y: float
+    yaw: float
+    velocity: Vector = (0.0, 0.0, 0.0)
+    yaw_rate: float = 0.0
+    joints: list[float] = field(default_factory=list)
+    stuck: int = 0
+    """For how many steps the body has been unable to follow."""
+
+
+@dataclass(slots=True)
+class Body:
+    """What the table does not hold of a dynamic object."""
+
+    spin: Vector = (0.0, 0.0, 0.0)
+    """Its angular velocity, in the world's axes."""
+    joint_speeds: list[float] = field(default_factory=list)
+    guide: Guide | None = None
+    """None for all but robots and objects with joints."""
+    grasp: list[float] = field(default_factory=list)
+    """While a dynamic robot holds it: its pose in the frame of the link that does."""
+    borrowed: bool = False
+    """Whether it is dynamic only while it is held."""
+    rested: int = 0
+    """For how many steps it has been at rest."""
+
+
+@dataclass(slots=True)
+class ContactRecord:
+    first: int
+    second: int
+    position: Vector
+    normal: Vector
+    force: float
+    distance: float
+    support: bool
+
+
+@dataclass(slots=True)
+class PhysicsState:
+    """All keys are rows."""
+
+    engine: str = ""
+    profile: PhysicsProfile = field(default_factory=PhysicsProfile)
+    profiles: list[PhysicsProfile] = field(default_factory=list)
+    """Those of the worlds that were loaded."""
+    method: str = METHODS[0]
+    ground: float | None = 0.0
+    """The height of an endless floor that only dynamic bodies meet."""
+    bodies: dict[int, Body] = field(default_factory=dict)
+    frictions: dict[int, float] = field(default_factory=dict)
+    contacts: list[ContactRecord] = field(default_factory=list)
+    """Those of the last step."""
