@@ -16,8 +16,10 @@ from numpy.typing import NDArray
 
 from ..geometry import Pose
 from .equipment import Charger, DoorPlan, LiftPlan, ReadOnlySettings, SlotcarSettings
+from .profiles import PhysicsProfile
 
 Vector = tuple[float, float, float]
+Inertia = tuple[float, float, float, float, float, float]
 ShapeKind = Literal["box", "sphere", "cylinder", "capsule", "ellipsoid", "plane", "mesh"]
 JointKind = Literal["fixed", "revolute", "continuous", "prismatic"]
 Device = Literal["door", "lift", "dispenser", "ingestor"]
@@ -64,6 +66,8 @@ class Shape:
     """Red, green, blue and alpha from 0 to 1, where the file gives the link a colour."""
     mask: int = 0xFFFF
     """Two shapes can collide only if their masks share a bit."""
+    friction: float | None = None
+    """The coefficient of sliding friction, where the file gives one. None counts as 1."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,11 @@ class Link:
     shapes: tuple[Shape, ...] = ()
     mass: float = 0.0
     """In kilograms. Zero where the file gives none."""
+    centre: Vector = (0.0, 0.0, 0.0)
+    """Of mass, in the link's frame."""
+    inertia: Inertia | None = None
+    """The tensor's ixx, iyy, izz, ixy, ixz and iyz in kg m², about the centre and in the link's axes. None where the
+    file gives none that a body can have."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +107,12 @@ class Joint:
     """The joint that this one follows, the multiplier and the offset. That joint follows no other."""
     crossed_limits: tuple[float, float] | None = None
     """The file's lower and upper limit, if the first is the greater. Only a door uses them, as its two ends."""
+    effort: float = math.inf
+    """The most that its motor gives, in N m or N. Infinite where the file gives none."""
+    damping: float = 0.0
+    """What resists its motion, in N m or N for each unit of speed."""
+    friction: float = 0.0
+    """What resists its motion at any speed, in N m or N."""
 
 
 @dataclass(frozen=True)
@@ -193,3 +208,7 @@ class World:
     levels: tuple[tuple[str, float], ...] = ()
     """The name and the elevation of each floor of an Open-RMF building."""
     chargers: tuple[tuple[str, Charger], ...] = ()
+    profiles: tuple[PhysicsProfile, ...] = ()
+    """Its ``<physics>`` elements, the default one first."""
+    profile_warnings: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By a profile's name: the settings that are not honoured, each with its file and line."""

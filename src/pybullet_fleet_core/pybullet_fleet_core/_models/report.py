@@ -36,7 +36,7 @@ def describe(world: World) -> dict[str, Any]:
                 "xyz": _plain(pose.position),
                 "quat_xyzw": _plain(pose.orientation),
             }
-            corners += [_bounds(shape, compose(pose, shape.pose)) for shape in link.shapes if shape.kind != "plane"]
+            corners += [shape_bounds(shape, compose(pose, shape.pose)) for shape in link.shapes if shape.kind != "plane"]
         for joint in model.joints:
             parent = placement.pose
             if joint.parent != WORLD:
@@ -77,7 +77,7 @@ def _joint(joint: Joint, frame: Pose) -> dict[str, Any]:
     return {"type": joint.kind, "axis_world": _plain(rotated(frame, joint.axis)), **limits}
 
 
-def _bounds(shape: Shape, pose: Pose) -> Floats:
+def shape_bounds(shape: Shape, pose: Pose) -> Floats:
     """The lowest and the highest corner of the tight box around `shape` at `pose`."""
     if shape.mesh is not None:
         points = quat_rotate_vector(pose.orientation, shape.mesh.vertices) + pose.position
