@@ -18,13 +18,13 @@ from rmf_support import building_map, path, running_site
 from ros_support import FAR, at, first, nanoseconds, ok, positions, result, spawn, state, status, under_way, xyz
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
-from test_embedding import embedded
+from test_embedding import embedded, run_until
 from test_rmf_topics import OPEN, SUCCESS, announce, arrived, door, door_is, fault, finished, in_mode, lift, statuses
 from tf2_msgs.msg import TFMessage
 
 from pybullet_fleet_core import FleetError, Pose, Simulation
 from pybullet_fleet_core.recording import Recorder, Recording
-from pybullet_fleet_msgs.msg import ErrorCode, MoveGoal
+from pybullet_fleet_msgs.msg import ErrorCode, FleetPoses, MoveGoal
 from pybullet_fleet_ros import qos
 from pybullet_fleet_ros.harness.running import running_node
 
@@ -65,7 +65,9 @@ def use_open_rmf_s_topics(rmf):
     rmf.send(DispenserRequest(request_guid="1", target_guid="tap", transporter_type="bugs"))
     assert statuses(rmf, DispenserResult, "tap", 2)[1] == ("1", SUCCESS)
     rmf.send(path("ant", "1", (0, 0), (2, -1)), door("front", OPEN), lift("L2"))
-    rmf.send(path("bee", "1", (0, 10), (FAR, 10)), ModeRequest(robot_name="bee", mode=RobotMode(mode=7)))
+    rmf.send(
+        path("bee", "1", (0, 10), (FAR, 10)), ModeRequest(robot_name="bee", mode=RobotMode(mode=RobotMode.MODE_DOCKING))
+    )
     rmf.first(RobotState, "bee", lambda state: state.location.x > 0)
     rmf.send(PauseRequest(robot_name="bee"))
     rmf.first(RobotState, "bee", in_mode(RobotMode.MODE_PAUSED))
@@ -109,6 +111,13 @@ def test_a_run_that_was_driven_over_ros_replays_to_the_node_s_state_hash(tmp_pat
     verified = fleetsim("replay", file, "--verify")
     assert (verified["state_hash"], verified["difference"], verified["complete"]) == (expected, None, True)
     assert fleetsim("replay", file)["state_hash"] == expected
+
+    with embedded(replay=str(file), real_time_factor=0) as fleet:
+        poses = []
+        fleet.node.create_subscription(FleetPoses, "fleet/poses", poses.append, 1)
+        run_until(fleet, lambda: fleet.context.pacer.paused)
+        run_until(fleet, lambda: poses and poses[-1].header.stamp == fleet.context.clock.stamp)
+    assert dict(zip(poses[-1].names, (xyz(pose.position) for pose in poses[-1].poses), strict=True)) == places
 
     with file.open("rb") as opened:
         records = mcap_reader.make_reader(opened).iter_messages(topics=["/tf"])

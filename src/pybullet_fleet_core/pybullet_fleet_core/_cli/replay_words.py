@@ -83,9 +83,7 @@ def print_entries(entries: Iterable[dict[str, Any]], as_json: bool) -> None:
 
 def _words(entry: dict[str, Any]) -> str:
     if "command" in entry:
-        arguments = (
-            f"{name}={_cut(json.dumps(value, ensure_ascii=False))}" for name, value in entry["arguments"].items()
-        )
+        arguments = (f"{name}={_brief(value)}" for name, value in entry["arguments"].items())
         return f"{entry['command']}({', '.join(arguments)})"
     words = f"{entry['kind']} {some(tuple(entry['names']))}"
     if action := entry.get("action"):
@@ -93,5 +91,8 @@ def _words(entry: dict[str, Any]) -> str:
     return words.rstrip()
 
 
-def _cut(text: str) -> str:
+def _brief(value: Any) -> str:
+    """A handle is its name."""
+    is_handle = isinstance(value, dict) and "$" in value and "name" in value
+    text = json.dumps(value["name"] if is_handle else value, ensure_ascii=False)
     return text if len(text) <= _LONGEST_ARGUMENT else f"{text[: _LONGEST_ARGUMENT - 3]}..."
