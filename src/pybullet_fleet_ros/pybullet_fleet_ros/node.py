@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from rclpy.action import ActionServer
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
@@ -117,4 +118,8 @@ class FleetNode:
         self._dispatcher.close()
         # Last, since a request could be applied up to here.
         self.context.recorder.close()
+        # `destroy_node` leaves action servers alone, and they would keep the node in the graph until it is collected.
+        for waitable in list(self.node.waitables):
+            if isinstance(waitable, ActionServer):
+                waitable.destroy()
         self.node.destroy_node()

@@ -79,3 +79,13 @@ def test_a_faulty_bridge_stops_neither_time_nor_the_answers():
         run_until(fleet, future.done)
         assert future.result().error_code == ErrorCode.INTERNAL
         assert "ZeroDivisionError" in future.result().error_msg
+
+
+def test_a_node_that_is_closed_leaves_the_graph_while_its_program_goes_on():
+    with embedded() as fleet:
+        watcher = fleet.node
+        other = FleetNode(context=fleet.node.context, namespace="other")
+        run_until(fleet, lambda: ("fleet_node", "/other") in watcher.get_node_names_and_namespaces())
+        other.close()
+        run_until(fleet, lambda: ("fleet_node", "/other") not in watcher.get_node_names_and_namespaces())
+        assert not watcher.count_publishers("/other/fleet/move/_action/status")
