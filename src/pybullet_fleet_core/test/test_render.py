@@ -136,7 +136,7 @@ def recording():
 
 
 def test_a_recording_and_a_snapshot_are_drawn_without_the_code_of_their_systems(recording):
-    for source, options, x in [(recording, ["--at", "25"], -1.5), (recording, [], 2), ("end", [], 2)]:
+    for source, options, x in [(recording, ["--at", "0:25"], -1.5), (recording, [], 2), ("end", [], 2)]:
         assert main(["render", source, "p.png", "--size", "700", *options]) == 0
         assert Picture().box("robot") == [x - 0.2, 0.8, x + 0.2, 1.2]
 
@@ -223,7 +223,7 @@ def test_a_scenario_a_world_and_an_empty_simulation_can_be_drawn(tmp_path):
 
 
 def test_bad_requests_are_refused_with_their_cause_and_keep_the_old_file(recording, tmp_path, capsys):
-    (tmp_path / "cut.snap").write_bytes((tmp_path / "end").read_bytes()[:-1])
+    (tmp_path / "cut.snapshot").write_bytes((tmp_path / "end").read_bytes()[:-1])
     for name in ("p.png", "a.gif"):
         (tmp_path / name).write_text("old")
     before = sorted(tmp_path.iterdir())
@@ -231,7 +231,6 @@ def test_bad_requests_are_refused_with_their_cause_and_keep_the_old_file(recordi
         ("run.mcap p.jpg", "must end in one of"),
         ("run.mcap absent/p.png", "no folder"),
         ("run.mcap p.png --at 61", "ends at 60 s"),
-        ("run.mcap p.png --at nan", "at must be a number"),
         ("run.mcap p.png --speed 2", "shows one time"),
         ("run.mcap a.gif --at 2", "is an animation"),
         ("run.mcap a.gif --from 9 --to 3", "before its start"),
@@ -245,9 +244,9 @@ def test_bad_requests_are_refused_with_their_cause_and_keep_the_old_file(recordi
         ("run.mcap p.png --robots 3", "only for a scenario"),
         ("end p.png --at 3", "begins at 60 s"),
         ("end a.gif", "mine"),
-        ("cut.snap p.png", "truncated"),
+        ("cut.snapshot p.png", "truncated"),
         ("absent.mcap p.png", "absent.mcap"),
-        ("absent.snap p.png", "absent.snap"),
+        ("absent.snapshot p.png", "absent.snapshot"),
         ("absent p.png", "absent"),
     ]:
         assert main(["render", *arguments.split()]) == 1, arguments

@@ -343,7 +343,7 @@ def test_a_window_gets_all_frames_stays_on_loopback_and_sends_no_analytics(windo
     deadline = time.monotonic() + 60
     while not (tmp_path / "all").exists() and time.monotonic() < deadline:
         time.sleep(0.02)
-    assert (tmp_path / "told").read_text().startswith("CI=1 - --bind 127.0.0.1 ")
+    assert (tmp_path / "told").read_text().startswith("CI=1 /dev/stdin --bind 127.0.0.1 ")
     # Each frame comes as a whole file.
     data = (tmp_path / "all").read_bytes()
     head = data[:12]

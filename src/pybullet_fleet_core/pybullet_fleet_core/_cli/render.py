@@ -2,8 +2,10 @@
 
 import argparse
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from .common import add_resource_paths
+from .saved import seconds, without_user_code
 
 
 def add_command(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
@@ -13,11 +15,11 @@ def add_command(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     about = "a recording, a snapshot, a scenario or a world; all but a recording are simulated up to the time"
     parser.add_argument("source", metavar="SOURCE", help=about)
     parser.add_argument("file", metavar="OUT", help="a .png, or for an animation a .gif, a .webp or an .mp4")
-    group = parser.add_argument_group("when, in seconds of simulation time")
+    group = parser.add_argument_group("when, in seconds or as h:mm:ss of simulation time")
     about = "a picture's time; unless given, the end of a recording and the start of anything else"
-    group.add_argument("--at", type=float, metavar="T", help=about)
-    group.add_argument("--from", dest="start", type=float, metavar="T", help="an animation's start")
-    group.add_argument("--to", dest="end", type=float, metavar="T", help="its end")
+    group.add_argument("--at", type=seconds, metavar="T", help=about)
+    group.add_argument("--from", dest="start", type=seconds, metavar="T", help="an animation's start")
+    group.add_argument("--to", "--until", dest="end", type=seconds, metavar="T", help="its end")
     about = "times real time; unless given, 1, or as fast as makes it last 20 s"
     group.add_argument("--speed", type=float, metavar="X", help=about)
     group.add_argument("--fps", type=float, metavar="N", help="its frames for each second, 10 unless given")
@@ -48,7 +50,9 @@ def _run(arguments: argparse.Namespace) -> int:
 
     keys = ("at", "start", "end", "speed", "fps", "level", "region", "follow", "size", "robots")
     console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
+    # rich 13 prints an empty line on leaving even a bar that is disabled.
+    with without_user_code("Simulation.from_snapshot and viewer.render"), nullcontext() if bar.disable else bar:
         task = bar.add_task("Drawing", total=None)
         render(
             arguments.source,

@@ -71,7 +71,10 @@ class File:
 
 
 class Window:
-    """Rerun's own program. It is fed through a pipe and a thread, so nothing that it does can hold up the run."""
+    """Rerun's own program. It is fed through a pipe and a thread, so nothing that it does can hold up the run.
+
+    Rerun's gRPC client would wait for as long as a window is frozen.
+    """
 
     path: Path | None = None
 
@@ -81,17 +84,17 @@ class Window:
         self._queued = self._written = 0
         self._done = threading.Event()
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 - `close` closes it.
-        # It always opens a port for remote control.
-        options = ["--bind", "127.0.0.1", "--port", "0", "--hide-welcome-screen", "--expect-data-soon"]
+        # Given "-", it would read to the end before it opens the window. It always opens a port for remote control.
+        options = ["/dev/stdin", "--bind", "127.0.0.1", "--port", "0", "--hide-welcome-screen", "--expect-data-soon"]
         try:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", "rerun_cli", "-", *options],
+                [sys.executable, "-P", "-m", "rerun_cli", *options],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=self._complaints,
-                # With CI set, it sends no usage analytics. The path lets it find Rerun where this process did.
-                env={**os.environ, "CI": "1", "PYTHONPATH": str(Path(rr.__file__).parents[1]), "NO_COLOR": "1"},
+                # With CI set, it sends no usage analytics.
+                env={"RUST_LOG": "error", **os.environ, "CI": "1", "NO_COLOR": "1"},
                 # It outlives the run, and Ctrl-C.
                 start_new_session=True,
             )

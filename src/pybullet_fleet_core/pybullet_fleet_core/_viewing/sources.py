@@ -2,8 +2,9 @@
 
 import math
 import os
+import warnings
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -12,6 +13,7 @@ import numpy as np
 from .._facade import checks
 from .._facade.handles import SimObject
 from .._facade.simulation import Simulation
+from .._recording.file_kinds import kind_of
 from .._recording.recording import Recording
 from .._scenarios.running import Scenario
 from .._scenarios.source import BUILT_IN
@@ -19,7 +21,7 @@ from .._state.snapshot import read_snapshot
 from .._state.state import State
 from .._state.table import Ints
 from .._systems.routes import Routes, RouteSampler
-from ..errors import InvalidValueError, SnapshotError
+from ..errors import FleetWarning, InvalidValueError, SnapshotError
 from .census import routes_of, time_of
 
 Drawable: TypeAlias = checks.PathLike | Simulation | Scenario | Recording
@@ -100,17 +102,10 @@ def _from_snapshot(path: Path) -> Simulated:
 
 
 def _kind_of(source: checks.PathLike) -> str:
-    path, head = Path(source), b""
-    with suppress(OSError, ValueError):
-        if path.is_file():
-            with path.open("rb") as file:
-                head = file.read(8)
-    if head.startswith(b"\x89MCAP") or path.suffix == ".mcap":
-        return "recording"
-    if head.startswith(b"FLEET") or path.suffix in (".snap", ".snapshot"):
-        return "snapshot"
     built_in = os.fspath(source) in [each.stem for each in BUILT_IN.glob("*.yaml")]
-    return "scenario" if built_in or path.suffix in (".yaml", ".yml") else "world"
+    if built_in or Path(source).suffix in (".yaml", ".yml"):
+        return "scenario"
+    return kind_of(os.fspath(source)) or "world"
 
 
 def open_source(
@@ -124,7 +119,10 @@ def open_source(
         if kind == "snapshot":
             return _from_snapshot(Path(source))
         if kind == "recording":
-            return Recorded(stack.enter_context(Recording(source)))
+            recording = stack.enter_context(Recording(source))
+            if recording.damage:
+                warnings.warn(f"{os.fspath(source)}: {recording.damage}", FleetWarning, stacklevel=3)
+            return Recorded(recording)
         if kind == "world":
             world = Simulation()
             SimObject.from_sdf(source, world, resource_paths=resource_paths)
