@@ -81,4 +81,21 @@ def _summary(world: World, report: dict[str, Any]) -> str:
     counts = [
         f"{key}: {len(report[key])}" for key in ("robots", "doors", "lifts", "dispensers", "ingestors", "missing")
     ]
-    return "\n".join([table(heads, rows), "", ", ".join([f"models: {len(world.placements)}", *counts])])
+    totals = ", ".join([f"models: {len(world.placements)}", *counts])
+    return "\n".join([table(heads, rows), "", *_profiles(world), totals])
+
+
+def _profiles(world: World) -> list[str]:
+    if not world.profiles:
+        return []
+    heads = ("PHYSICS PROFILE", "STEP (s)", "REAL-TIME FACTOR", "ITERATIONS", "ISLAND THREADS", "GRAVITY (m/s^2)")
+    rows = [
+        (
+            each.name + " (default)" * (each is world.profiles[0]),
+            *(f"{n:g}" for n in (each.step_size, each.real_time_factor, each.solver_iterations, each.island_threads)),
+            " ".join(f"{value:g}" for value in each.gravity),
+        )
+        for each in world.profiles
+    ]
+    warnings = [f"{name}: {warning}" for name, found in world.profile_warnings.items() for warning in found]
+    return [table(heads, rows), *warnings, ""]

@@ -94,6 +94,12 @@ class Element:
             element = found[0]
         return element
 
+    def first(self, *path: str) -> Element | None:
+        """As `find`, but a second one is not noted."""
+        if not path:
+            return self
+        return next((child.first(*path[1:]) for child in self.children if child.tag == path[0]), None)
+
     def need(self, tag: str) -> Element:
         """The child that must be there."""
         child = self.find(tag)

@@ -134,7 +134,7 @@ def refuse_far(element: Element, what: str, position: Iterable[float]) -> None:
 
 
 def mass_of(link: Element, key: str = "") -> float:
-    """The mass in a link's ``<inertial>``, or zero. Only batteries use it, so a bad one does not stop the load."""
+    """The mass in a link's ``<inertial>``, or zero. A kinematic run can do without, so a bad one is no error."""
     masses = [mass for inertial in link.all("inertial") for mass in inertial.all("mass")]
     if not masses:
         return 0.0

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,9 @@ def describe(world: World) -> dict[str, Any]:
                 "xyz": _plain(pose.position),
                 "quat_xyzw": _plain(pose.orientation),
             }
-            corners += [shape_bounds(shape, compose(pose, shape.pose)) for shape in link.shapes if shape.kind != "plane"]
+            corners += [
+                shape_bounds(shape, compose(pose, shape.pose)) for shape in link.shapes if shape.kind != "plane"
+            ]
         for joint in model.joints:
             parent = placement.pose
             if joint.parent != WORLD:
@@ -49,6 +51,10 @@ def describe(world: World) -> dict[str, Any]:
     for device in ("door", "lift", "dispenser", "ingestor"):
         report[f"{device}s"] = [each.name for each in world.placements if each.device == device]
     report["missing"] = [name for name, _ in world.missing]
+    report["physics_profiles"] = [
+        {**asdict(each), "gravity": _plain(each.gravity), "warnings": list(world.profile_warnings.get(each.name, ()))}
+        for each in world.profiles
+    ]
     return report
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from .description import Joint
 from .documents import Version
+from .inertials import amount_in, with_motor
 from .markup import Element
 from .parts import JOINT_KINDS, WORLD, direction, limited, outward, rotated
 from .sdf_frames import FrameGraph
@@ -48,6 +49,8 @@ def read_joint(
     joint = replace(joint, axis=rotated(expressed_in, direction(xyz) if xyz else (0.0, 0.0, 1.0)), mimic=_mimic(axis))
     if axis.number("initial_position", 0.0):
         axis.note(f"the joint {name!r} starts at zero and not at its <initial_position>")
+    motor = ("limit", "effort"), ("dynamics", "damping"), ("dynamics", "friction")
+    joint = with_motor(joint, *(amount_in(axis.first(*path)) for path in motor))
     limit = axis.find("limit")
     if limit is None:
         return joint

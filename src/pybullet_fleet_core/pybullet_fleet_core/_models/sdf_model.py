@@ -13,10 +13,11 @@ from .description import Joint, Link, Shape
 from .documents import Version, model_file, open_file, sdf_version
 from .limits import MAX_NESTING
 from .markup import Element
-from .parts import IDENTITY, WORLD, Frame, Part, compose, mass_of, outward, rotated, shifted
+from .parts import IDENTITY, WORLD, Frame, Part, compose, outward, rotated, shifted
 from .plugins import Mechanism, Roles, read_plugins
 from .reading import Reading
 from .sdf_frames import FrameGraph, read_pose
+from .sdf_inertials import read_link
 from .sdf_joints import read_joint
 from .sdf_shapes import read_shapes
 from .urdf import read_urdf
@@ -162,8 +163,7 @@ def _read_model(model: Element, version: Version, reading: Reading, depth: int, 
     reading.spend(model, sum(instance.part.size for instance in nested))
     frames, joint_frames = _declare_frames(model, nested, version)
     links = [
-        Link(link.word("name"), frames.pose(link.word("name"), link), read_shapes(link, frames, reading), mass_of(link))
-        for link in own_links
+        read_link(link, frames.pose(link.word("name"), link), read_shapes(link, frames, reading)) for link in own_links
     ]
     found_joints = (read_joint(joint, frame, frames, version, outer) for joint, frame in joint_frames.items())
     joints = [joint for joint in found_joints if joint]

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..geometry import Floats, Pose
 from .description import Shape
+from .inertials import surface_friction
 from .markup import Element
 from .parts import IDENTITY, compose, direction
 from .polygons import cone, extrude
@@ -19,8 +20,8 @@ _SHAPES = ("box", "sphere", "cylinder", "capsule", "ellipsoid", "cone", "plane",
 _SKIPPED = ("heightmap", "image")
 
 
-def read_shapes(link: Element, frames: FrameGraph, reading: Reading) -> tuple[Shape, ...]:
-    """The link's collisions, in its own frame."""
+def read_shapes(link: Element, frames: FrameGraph, reading: Reading) -> list[tuple[Element, Shape]]:
+    """The link's collisions, each with its shape in the link's frame."""
     link.note_typos("pose collision visual")
     collisions = link.all("collision")
     colors = match_colors([_color(visual) for visual in link.all("visual")], len(collisions))
@@ -32,8 +33,9 @@ def read_shapes(link: Element, frames: FrameGraph, reading: Reading) -> tuple[Sh
         if relative_to:
             pose = frames.pose(link.word("name"), link).inverse() * frames.pose(relative_to, collision) * pose
         if shape is not None:
-            shapes.append(replace(shape, pose=compose(pose, shape.pose), color=color, mask=_mask(collision)))
-    return tuple(shapes)
+            pose, mask, friction = compose(pose, shape.pose), _mask(collision), surface_friction(collision)
+            shapes.append((collision, replace(shape, pose=pose, color=color, mask=mask, friction=friction)))
+    return shapes
 
 
 def _color(visual: Element) -> Color | None:

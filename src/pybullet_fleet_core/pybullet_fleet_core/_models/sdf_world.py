@@ -15,6 +15,7 @@ from .plugins import Roles, read_plugins
 from .reading import Reading
 from .sdf_frames import FrameGraph, read_pose
 from .sdf_model import Instance, included_file, read_inline, read_instance
+from .sdf_physics import read_profiles
 from .sdf_population import clone_offsets
 from .sdf_state import apply_state
 
@@ -41,7 +42,8 @@ def read_sdf(root: Element, reading: Reading) -> World:
         refuse_far(world, f"the model {placement.name!r}", placement.pose.position)
     missing = tuple(each for instance in instances for each in instance.missing)
     chargers = read_chargers(world)
-    return World(tuple(placements), missing, read_levels(world, placements, chargers), chargers)
+    levels = read_levels(world, placements, chargers)
+    return World(tuple(placements), missing, levels, chargers, *read_profiles(world))
 
 
 def _instances(world: Element, version: Version, reading: Reading) -> list[Instance]:

@@ -8,6 +8,17 @@ from dataclasses import replace
 from ..errors import UnknownNameError
 from ..geometry import Pose
 from .description import Joint, Link, Shape
+from .inertials import (
+    MOMENTS,
+    amount_in,
+    first_given,
+    number_in,
+    pose_in,
+    surface_friction,
+    tensor_of,
+    with_inertia,
+    with_motor,
+)
 from .markup import Element
 from .parts import (
     IDENTITY,
@@ -52,9 +63,9 @@ def read_urdf(robot: Element, reading: Reading) -> Part:
         for material in owner.all("material")
         if (color := _own_color(material))
     }
+    frictions = _frictions(robot)
     links = tuple(
-        Link(name, poses[name], _shapes(elements[name], palette, reading), mass_of(elements[name], "value"))
-        for name in names
+        _link(elements[name], poses[name], _shapes(elements[name], palette, frictions[name], reading)) for name in names
     )
     joints = tuple(_joint(joint, frames) for joint in robot.all("joint"))
     frames = {joint.name: Frame(links[joint.child].pose, joint.child) for joint in joints} | frames
@@ -73,6 +84,30 @@ def read_urdf(robot: Element, reading: Reading) -> Part:
     part = Part(robot, robot.word("name"), links, joints, frames.get, static, roles)
     reading.spend(robot, part.size)
     return part
+
+
+def _link(element: Element, pose: Pose, shapes: tuple[Shape, ...]) -> Link:
+    link = Link(element.word("name"), pose, shapes, mass_of(element, "value"))
+    inertial = element.first("inertial")
+    if inertial is None:
+        return link
+    inertia = inertial.first("inertia")
+    moments = tuple(number_in(inertia, key) if inertia and inertia.get(key) else 0.0 for key in MOMENTS)
+    return with_inertia(link, pose_in(inertial, _origin), tensor_of(moments))
+
+
+def _frictions(robot: Element) -> dict[str, float | None]:
+    """By link: PyBullet's ``<contact>``, or else what the last ``<gazebo>`` that refers to it says."""
+    found = dict[str, float | None]()
+    for gazebo in robot.all("gazebo"):
+        name = gazebo.get("reference")
+        # Gazebo takes the number as text or as an attribute.
+        short = (amount_in(gazebo.first(tag), key) for tag in ("mu1", "mu") for key in ("", "value"))
+        found[name] = first_given(*short, *map(surface_friction, gazebo.all("collision")), found.get(name))
+    for link in robot.all("link"):
+        name = link.get("name")
+        found[name] = first_given(amount_in(link.first("contact", "lateral_friction"), "value"), found.get(name))
+    return found
 
 
 def _is_massless(robot: Element) -> bool:
@@ -146,6 +181,10 @@ def _joint(element: Element, frames: dict[str, Frame]) -> Joint:
         offset = mimic.numbers(1, "offset")[0] if mimic.get("offset") else 0.0
         joint = replace(joint, mimic=(mimic.word("joint"), multiplier, offset))
     limit = element.find("limit") if kind == "continuous" else element.need("limit")
+    dynamics = element.first("dynamics")
+    joint = with_motor(
+        joint, amount_in(limit, "effort"), *(amount_in(dynamics, key) for key in ("damping", "friction"))
+    )
     if limit is None:
         return joint
     limit.note_typos("", "lower upper velocity")
@@ -159,7 +198,7 @@ def _own_color(material: Element) -> Color | None:
     return next((color_of(color.get("rgba")) for color in material.all("color")), None)
 
 
-def _shapes(link: Element, palette: dict[str, Color], reading: Reading) -> tuple[Shape, ...]:
+def _shapes(link: Element, palette: dict[str, Color], friction: float | None, reading: Reading) -> tuple[Shape, ...]:
     link.note_typos("collision visual")
     visuals = [
         next((_own_color(material) or palette.get(material.get("name")) for material in visual.all("material")), None)
@@ -167,7 +206,7 @@ def _shapes(link: Element, palette: dict[str, Color], reading: Reading) -> tuple
     ]
     collisions = link.all("collision")
     return tuple(
-        replace(_shape(collision, reading), pose=_origin(collision), color=color)
+        replace(_shape(collision, reading), pose=_origin(collision), color=color, friction=friction)
         for collision, color in zip(collisions, match_colors(visuals, len(collisions)), strict=True)
     )
 

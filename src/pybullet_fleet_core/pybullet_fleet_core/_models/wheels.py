@@ -13,7 +13,9 @@ from .report import shape_bounds
 _ACROSS = math.cos(math.radians(5))
 """How nearly an axle must lie along y. Files write a quarter turn as 1.57, and some wheels have camber."""
 _SLACK = 0.2
-"""As a share of a wheel's radius: how far it may be from round, and how far above the model's lowest point."""
+"""How far a wheel may be from round, as a share of its radius."""
+_AIRBORNE = 5e-4
+"""A wheel that other parts hold this many metres above the floor drives nothing."""
 
 
 class Wheel(NamedTuple):
@@ -35,7 +37,8 @@ _found: WeakKeyDictionary[Model, tuple[Wheel, ...]] = WeakKeyDictionary()
 def wheels_of(model: Model) -> tuple[Wheel, ...]:
     """The wheels that roll it along +x, or none unless there are some on both sides.
 
-    A wheel is round, reaches the floor, and turns without end about y. One that swivels or is steered does not count.
+    A wheel is round, reaches the floor, and turns without end about y. One that swivels or is steered does not count,
+    nor one that only a spring would bring down to the floor.
     """
     if model not in _found:
         _found[model] = _search(model)
@@ -65,6 +68,8 @@ def _search(model: Model) -> tuple[Wheel, ...]:
         if shape.mask and shape.kind != "plane"
     ]
     floor = min((box[0, 2] for _, _, box in boxes), default=0.0)
+    turning = {joint.child for _, joint in axles}
+    feet = [foot for hub, shape, box in boxes if hub not in turning for foot in _feet(shape, box)]
     wheels = []
     for column, joint in axles:
         tyres = [box for hub, shape, box in boxes if hub == joint.child and shape.kind != "box"]
@@ -73,8 +78,9 @@ def _search(model: Model) -> tuple[Wheel, ...]:
         low, high = min(tyres, key=lambda box: float(box[0, 2])).tolist()
         x, _, z = joint.origin
         radius = z - low[2]
-        errors = (x - low[0] - radius, high[0] - x - radius, high[2] - z - radius, low[2] - floor)
-        if max(map(abs, errors)) < _SLACK * radius:
+        errors = (x - low[0] - radius, high[0] - x - radius, high[2] - z - radius)
+        is_down = low[2] - floor < radius / 2 and not _is_bridged(x, low[2], feet)
+        if is_down and max(map(abs, errors)) < _SLACK * radius:
             offset, sign = (low[1] + high[1]) / 2, math.copysign(1.0, joint.axis[1])
             wheels.append(Wheel(column, joint.child, round(radius, 9), round(offset, 9), sign))
     sides = {wheel.offset > 0 for wheel in wheels if abs(wheel.offset) > _SLACK * wheel.radius}
@@ -84,6 +90,20 @@ def _search(model: Model) -> tuple[Wheel, ...]:
 def _is_axle(joint: Joint) -> bool:
     endless = joint.kind != "prismatic" and joint.lower == -math.inf and joint.upper == math.inf
     return endless and joint.parent >= 0 and abs(joint.axis[1]) > _ACROSS
+
+
+def _feet(shape: Shape, box: Floats) -> list[tuple[float, float]]:
+    """The x and z of the points that a shape can stand on."""
+    (back, _, z), (front, _, _) = box.tolist()
+    return [(back, z), (front, z)] if shape.kind in ("box", "mesh") else [((back + front) / 2, z)]
+
+
+def _is_bridged(x: float, z: float, feet: list[tuple[float, float]]) -> bool:
+    """Whether the model stands on a foot behind this point and one ahead of it, and leaves it in the air."""
+    z -= _AIRBORNE
+    behind = min(((height - z) / (x - at) for at, height in feet if at < x), default=math.inf)
+    ahead = min(((height - z) / (at - x) for at, height in feet if at > x), default=math.inf)
+    return behind + ahead < 0
 
 
 def _box(link: Link, shape: Shape) -> Floats:

@@ -16,6 +16,12 @@ _RECORDS = {
     record.__name__: record
     for record in (Drive, Joint, Link, Mesh, Model, Pose, ReadOnlySettings, Shape, SlotcarSettings)
 }
+# Left out while they have their defaults, so that a model from a snapshot that lacks them keeps its hash.
+_OPTIONAL: dict[type, tuple[str, ...]] = {
+    Shape: ("friction",),
+    Link: ("centre", "inertia"),
+    Joint: ("effort", "damping", "friction"),
+}
 _encoded: WeakKeyDictionary[Model, Part] = WeakKeyDictionary()
 # A restore mostly meets the models that are loaded already, and keeps what was computed from them.
 _loaded: WeakValueDictionary[str, Model] = WeakValueDictionary()
@@ -23,7 +29,12 @@ _loaded: WeakValueDictionary[str, Model] = WeakValueDictionary()
 
 def _flatten(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
-        fields = {field.name: _flatten(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        optional = _OPTIONAL.get(type(value), ())
+        fields = {
+            field.name: _flatten(getattr(value, field.name))
+            for field in dataclasses.fields(value)
+            if field.name not in optional or getattr(value, field.name) != field.default
+        }
         return {"record": type(value).__name__, **fields}
     if isinstance(value, tuple):
         return [_flatten(item) for item in value]
