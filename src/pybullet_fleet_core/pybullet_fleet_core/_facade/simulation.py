@@ -117,7 +117,7 @@ class Simulation:
         if reset:
             self._engine.timers = Timers()
             self._engine.timers.start()
-        return Profile(timers.steps, dict(timers.seconds))
+        return timers.profile()
 
     # Objects
 

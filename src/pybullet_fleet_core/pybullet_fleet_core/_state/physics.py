@@ -37,6 +37,8 @@ class Body:
     """Whether it is dynamic only while it is held."""
     rested: int = 0
     """For how many steps it has been at rest."""
+    fingerprint: int = 0
+    """While it rests: a hash of it and of what is near it. It wakes when that changes."""
 
 
 @dataclass(slots=True)

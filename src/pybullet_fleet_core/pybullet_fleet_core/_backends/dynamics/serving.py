@@ -1,0 +1,43 @@
+"""The life of a worker process."""
+
+import contextlib
+import os
+import socket
+from typing import NamedTuple
+
+from ..._models.description import Model
+from ...errors import FleetError
+from ..bullet.world import World
+from .channel import Channel
+from .setup import Setup
+
+
+class Order(NamedTuple):
+    setup: Setup
+    fresh: bool
+    """Whether to forget all bodies first."""
+    models: dict[int, Model | None]
+    """Those that are new to the worker, and None for those that are gone."""
+
+
+def serve(line: int, memory: int) -> None:
+    """Answer each order with the contacts and the times, or with a `FleetError`, until the main process hangs up."""
+    channel = Channel(socket.socket(fileno=line), os.fdopen(memory, "r+b", buffering=0))
+    channel.line.setblocking(True)
+    world: World | None = None
+    models: dict[int, Model] = {}
+    with contextlib.suppress(ConnectionError):
+        while True:
+            batch, order = channel.receive()
+            if order.models:
+                models = {key: model for key, model in (models | order.models).items() if model is not None}
+            if order.fresh and world is not None:
+                world.close()
+                world = None
+            answer: object
+            try:
+                world = world or World()
+                answer = world.step(order.setup, batch.bodies, batch.joints, models)
+            except FleetError as error:
+                answer = error
+            channel.send(batch, answer)

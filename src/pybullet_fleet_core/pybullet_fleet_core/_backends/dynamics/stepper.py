@@ -1,0 +1,154 @@
+"""One fleet step of the dynamic bodies: find the islands, share out those that are awake, and gather the results."""
+
+from operator import attrgetter
+from time import perf_counter
+
+import numpy as np
+
+from ..._state.ragged import spread
+from ..._state.state import State
+from ..._state.table import Flags, Ints
+from ..._state.timers import Timers
+from ..scene import Scene
+from .balance import share_out
+from .batch import CONTACT, KINEMATIC, Batch, Records
+from .crew import Crew
+from .envelopes import Envelopes
+from .islands import Islands, find_islands
+from .setup import Setup
+from .sleep import Sleep
+from .surroundings import Before, Surroundings
+
+__all__ = ["Before", "Dynamics"]
+
+_AS_TUPLE = attrgetter(*CONTACT.names or ())
+
+
+def _joints_of(bodies: Records) -> Ints:
+    return spread(bodies["first_joint"].astype(np.int64), bodies["joint_count"])[0]
+
+
+def _joined(*picks: tuple[Batch, Ints]) -> Batch:
+    """A copy of some bodies of each batch, with their joints in the same order."""
+    parts = [(batch.bodies.take(picked), batch.joints) for batch, picked in picks]
+    bodies = np.concatenate([each for each, _ in parts]) if len(parts) > 1 else parts[0][0]
+    joints = np.concatenate([joints.take(_joints_of(each)) for each, joints in parts])
+    bodies["first_joint"] = np.cumsum(bodies["joint_count"]) - bodies["joint_count"]
+    return Batch(bodies, joints)
+
+
+def _take_results(target: Batch, picked: Ints, source: Batch) -> None:
+    """From the first bodies of `source`."""
+    for name in ("pose", "velocity", "bounds"):
+        target.bodies[name][picked] = source.bodies[name][: len(picked)]
+    joints = _joints_of(target.bodies.take(picked))
+    for name in ("position", "speed"):
+        target.joints[name][joints] = source.joints[name][: len(joints)]
+
+
+class Dynamics:
+    """It is no part of the state, and outlives a restore."""
+
+    def __init__(self) -> None:
+        self._crew = Crew()
+        self._envelopes: Envelopes | None = None
+        self._homes: Ints = np.zeros(0, dtype=np.int64)
+        """By row, the worker that had it last."""
+        self._contacts: Records | None = None
+        """Those of the last step, which the state has as records."""
+
+    def close(self) -> None:
+        """End the workers and shut the window. The workers start again when they are needed."""
+        self._crew.close()
+
+    def show_window(self) -> None:
+        """From now on the main process does all the work, since a window shows only its own bodies."""
+        self._crew.show_window()
+
+    def reset(self) -> None:
+        """After a restore."""
+        self._crew.forget()
+        self._envelopes, self._homes, self._contacts = None, self._homes[:0], None
+
+    def step(self, scene: Scene, batch: Batch, before: Before, timers: Timers) -> Records:
+        """Advance `batch`, the dynamic bodies by rising row, and return the contacts. If it raises, nothing changed."""
+        state, physics, began = scene.state, scene.state.physics, perf_counter()
+        settings, everyone = state.settings, np.arange(len(batch.bodies))
+        self._crew.limit(physics.profile.island_threads)
+        if not len(everyone):
+            return np.zeros(0, CONTACT)
+        if self._envelopes is None or self._envelopes.version != state.roster_version:
+            self._envelopes = Envelopes(state)
+        setup = Setup(settings.timestep, physics.profile, physics.method, settings.collision_margin, physics.ground)
+        start = _joined((batch, everyone))
+        extents = self._envelopes.of(start)
+        surroundings = Surroundings(state, self._envelopes, before, start.bodies["row"])
+        islands = find_islands(setup, start, extents, surroundings)
+        sleep = Sleep(state, setup, start, extents, islands)
+        members = self._share_out(state, start, islands, sleep.awake, self._envelopes)
+        if self._crew.window:
+            shares = {0: _whole_scene(start, sleep.awake, surroundings)}
+        else:
+            shares = {number: _share(start, picked, islands) for number, picked in members.items()}
+        found = [self._kept_contacts(state, start.bodies["row"][~sleep.awake])]
+        timers.add("physics/islands", perf_counter() - began)
+
+        results = self._crew.solve(setup, shares, state.models, timers)
+        end = _joined((start, everyone))
+        end.bodies["velocity"], end.bodies["bounds"], end.joints["speed"] = 0.0, islands.boxes, 0.0
+        for picked, (result, contacts) in zip(members.values(), results, strict=True):
+            _take_results(end, picked, result)
+            found.append(contacts)
+        if sleep.awake.any():
+            sleep.count(end)
+        _take_results(batch, everyone, end)
+        contacts = np.concatenate(found)
+        self._contacts = contacts.take(np.lexsort((contacts["second"], contacts["first"])))
+        timers.lap("physics")
+        return self._contacts.copy()
+
+    def _share_out(
+        self, state: State, batch: Batch, islands: Islands, awake: Flags, envelopes: Envelopes
+    ) -> dict[int, Ints]:
+        """The bodies of each worker that has some."""
+        picked, workers = np.flatnonzero(awake), state.physics.profile.island_threads
+        if self._crew.window:
+            return {0: picked}
+        if not len(picked):
+            return {}
+        if len(self._homes) < state.count:
+            self._homes = np.concatenate([self._homes, np.full(state.count - len(self._homes), -1)])
+        rows, joints = batch.bodies["row"][picked], batch.bodies["joint_count"][picked]
+        if workers == 1:
+            self._homes[rows] = 0
+            return {0: picked}
+        cost = envelopes.links(rows) + 2 * joints
+        chosen = self._homes[rows] = share_out(islands.label[picked], cost, self._homes[rows], workers)
+        return {number: picked[chosen == number] for number in np.unique(chosen).tolist()}
+
+    def _kept_contacts(self, state: State, sleepers: Ints) -> Records:
+        if not len(sleepers):
+            return np.zeros(0, CONTACT)
+        if (last := self._contacts) is None:
+            last = np.array(list(map(_AS_TUPLE, state.physics.contacts)), dtype=CONTACT)
+        # The last is for the ground.
+        asleep = np.zeros(state.count + 1, dtype=np.bool_)
+        asleep[sleepers] = True
+        return last.compress(asleep[last["first"]] | asleep[last["second"]])
+
+
+def _share(batch: Batch, picked: Ints, islands: Islands) -> Batch:
+    """Some islands, and after them all else that they can meet."""
+    mine = np.zeros(len(batch.bodies), dtype=np.bool_)
+    mine[picked] = True
+    met = np.unique(islands.meetings.second[mine[islands.meetings.first]])
+    return _joined((batch, picked), (islands.others.batch, met))
+
+
+def _whole_scene(batch: Batch, awake: Flags, surroundings: Surroundings) -> Batch:
+    """For a window. Bodies that sleep stand in it as kinematic ones."""
+    others, sleepers = surroundings.everything().batch, _joined((batch, np.flatnonzero(~awake)))
+    sleepers.bodies["kind"], sleepers.bodies["goal"], sleepers.bodies["holder"] = KINEMATIC, sleepers.bodies["pose"], -1
+    sleepers.joints["start"] = sleepers.joints["goal"] = sleepers.joints["position"]
+    rest = [(each, np.arange(len(each.bodies))) for each in (sleepers, others)]
+    return _joined((batch, np.flatnonzero(awake)), *rest)
