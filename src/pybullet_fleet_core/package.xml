@@ -18,6 +18,8 @@
   <exec_depend>python3-collada-pip</exec_depend>
   <exec_depend>python3-jsonschema</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <!-- For dynamic bodies only. -->
+  <exec_depend>python3-pybullet-pip</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-trimesh-pip</exec_depend>
@@ -25,7 +27,6 @@
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>python3-matplotlib</test_depend>
-  <test_depend>python3-pybullet-pip</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-rosbags-pip</test_depend>
   <test_depend>python3-yourdfpy-pip</test_depend>

@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from ..._models.description import Model
 from ..._state.timers import Timers
-from ..bullet.world import World
 from .batch import Batch, Records
+from .serving import new_world
 from .setup import Setup
 from .workers import Worker
+
+if TYPE_CHECKING:
+    from ..bullet.world import World
 
 
 class Crew:
@@ -21,7 +25,7 @@ class Crew:
 
     def show_window(self) -> None:
         if not self.window:
-            world = World(window=True)
+            world = new_world(window=True)
             self.close()
             self._world, self.window = world, True
 
@@ -53,7 +57,7 @@ class Crew:
                 worker.begin(setup, shares[worker.number], models)
             results = []
             if 0 in shares:
-                self._world = self._world or World()
+                self._world = self._world or new_world()
                 results.append((shares[0], *self._world.step(setup, shares[0].bodies, shares[0].joints, models)))
             if busy:
                 idle = perf_counter()

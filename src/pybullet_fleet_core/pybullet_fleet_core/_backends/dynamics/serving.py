@@ -3,13 +3,15 @@
 import contextlib
 import os
 import socket
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..._models.description import Model
 from ...errors import FleetError
-from ..bullet.world import World
 from .channel import Channel
 from .setup import Setup
+
+if TYPE_CHECKING:
+    from ..bullet.world import World
 
 
 class Order(NamedTuple):
@@ -18,6 +20,13 @@ class Order(NamedTuple):
     """Whether to forget all bodies first."""
     models: dict[int, Model | None]
     """Those that are new to the worker, and None for those that are gone."""
+
+
+def new_world(*, window: bool = False) -> "World":
+    # A simulation without dynamic bodies needs no physics engine.
+    from ..bullet.world import World
+
+    return World(window=window)
 
 
 def serve(line: int, memory: int) -> None:
@@ -36,7 +45,7 @@ def serve(line: int, memory: int) -> None:
                 world = None
             answer: object
             try:
-                world = world or World()
+                world = world or new_world()
                 answer = world.step(order.setup, batch.bodies, batch.joints, models)
             except FleetError as error:
                 answer = error
