@@ -22,12 +22,14 @@ from .._systems import actions, handling, site
 from .._systems.handling import handler, holding, joints
 from .._systems.handling.bulk import pose_of
 from .._systems.handling.reaching import link_pose
+from .._systems.physics import bodies
 from .._systems.site import levels, slotcars
 from .._systems.traffic import joining, reservations, trips
 from ..errors import ErrorCode, UnsupportedError
 from ..geometry import Floats, quat_conjugate, quat_multiply, quat_rotate_vector
 from . import checks
 from .engine import Engine
+from .physics import require_physics
 
 _ANCHORED = "is bolted down, so it does not drive"
 
@@ -60,6 +62,7 @@ def set_poses(engine: Engine, rows: Ints, poses: checks.Poses) -> None:
     _take_cargo_along(engine, rows, positions, orientations)
     engine.backend.set_positions_batch(rows, positions, orientations)
     state.table.velocity[rows] = state.table.yaw_rate[rows] = 0.0
+    bodies.displaced(state, rows)
     trips.displaced(state, rows)
     actions.displaced(engine.backend.scene, rows)
     handling.displaced(engine.backend.scene, rows)
@@ -147,9 +150,32 @@ def set_joints(engine: Engine, row: int, values: Mapping[str, float], *, at_once
     grasps = [link_pose(state, row, state.table.grip[item]).inverse() * pose_of(state, item) for item in gripped]
     state.joints.of(row)[:] = follow_mimics(state.model_of(row), changed.T).T
     scene.joints_changed(row, moved=at_once)
+    if at_once:
+        bodies.joints_placed(state, row, columns)
     for item, grasp in zip(gripped, grasps, strict=True):
         pose = link_pose(state, row, state.table.grip[item]) * grasp
         holding.move_to(scene, item, [*pose.position, *pose.orientation])
+
+
+def set_dynamic(engine: Engine, row: int, dynamic: bool) -> None:
+    state, rows, body = engine.state, np.array([row]), engine.state.physics.bodies.get(row)
+    if checks.flag("dynamic", dynamic) == (body is not None and not body.borrowed):
+        return
+    require_physics(state, "A dynamic object")
+    if state.table.collision_mode[row] == STATIC:
+        raise UnsupportedError(f"{state.names[row]!r} is static. Set its collision_mode to '3d' first.")
+    if row in state.site.workcells or row in state.site.fixture_rows():
+        raise UnsupportedError(f"{state.names[row]!r} is equipment, which moves by its own rules and is never dynamic.")
+    if dynamic:
+        bodies.make_dynamic(state, row)
+    else:
+        bodies.make_kinematic(state, row)
+        joints = state.joints.of(row)
+        joints[:, 1] = joints[:, 1] if row in state.posing else joints[:, 0]
+        if len(joints):
+            engine.backend.scene.joints_changed(row, moved=True)
+        engine.backend.scene.wake(row)
+        trips.displaced(state, rows)
 
 
 def set_collision_mode(engine: Engine, row: int, name: str) -> None:
@@ -157,6 +183,8 @@ def set_collision_mode(engine: Engine, row: int, name: str) -> None:
     mode, rows = COLLISION_MODES.index(checks.choice("collision_mode", name, COLLISION_MODES)), np.array([row])
     if mode == STATIC:
         _refuse(state, rows, state.is_robot(rows), "is a robot, so it cannot be static")
+        if row in state.physics.bodies:
+            raise UnsupportedError(f"{state.names[row]!r} is dynamic, or on a dynamic robot, so it cannot be static.")
     elif row in state.handling.belts:
         raise UnsupportedError(f"{state.names[row]!r} is a conveyor, so it is always static.")
     engine.backend.load_model(state.model_of(row), static=mode == STATIC)

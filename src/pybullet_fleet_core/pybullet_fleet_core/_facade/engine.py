@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from .._backends import make_backend
+from .._backends.dynamics.stepper import Dynamics
 from .._backends.interrupts import uninterrupted
 from .._models.description import Model
 from .._state.actions import ActionRecord, ActionStatus
@@ -65,6 +66,7 @@ class Engine:
     def __init__(self, state: State, backend: str, threads: int) -> None:
         self.state = state
         self.backend = make_backend(backend, state, threads)
+        self.dynamics = Dynamics()
         self.timers = Timers()
         self.inbox: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self.system_code: dict[str, Callable[..., Any]] = {}
@@ -135,7 +137,8 @@ class Engine:
         uninterrupted(self._built_in_stages)
 
     def _built_in_stages(self) -> None:
-        step(self.state, self.backend, self.timers)
+        if (error := step(self.state, self.backend, self.timers, self.dynamics)) is not None:
+            self._errors.append(error)
         if self.journal is not None:
             self._call(partial(self.journal.after_step, disturbed=bool(self._errors)))
             self.timers.lap("recording")
@@ -253,6 +256,7 @@ class Engine:
             state.events = old.events
             self.state, self.backend = state, backend
             self.system_code = system_code
+            self.dynamics.reset()
             _hand_over_actions(old, state)
             # They point back at it, which would leave all of the old state to the garbage collector.
             old.services = {}

@@ -21,6 +21,7 @@ from . import checks, commands, spawning
 from .actions import A, Action, action_of, add_actions
 from .engine import Engine
 from .journal import command
+from .physics import require_physics
 
 if TYPE_CHECKING:
     from .simulation import Simulation
@@ -38,17 +39,24 @@ class SimObject:
     @staticmethod
     @command(repeatable=False)
     def from_sdf(
-        path: checks.PathLike, sim: Simulation, resource_paths: Iterable[checks.PathLike] = (), strict: bool = False
+        path: checks.PathLike,
+        sim: Simulation,
+        resource_paths: Iterable[checks.PathLike] = (),
+        strict: bool = False,
+        *,
+        physics_profile: str | None = None,
     ) -> list[SimObject]:
         """Add every model of a world or model file to `sim`, or none if that fails. Robots come as `Agent`.
 
-        Included models that are not found give one `FleetWarning`, or with `strict` a `ModelError`.
+        Included models that are not found give one `FleetWarning`, or with `strict` a `ModelError`. With a physics
+        engine, the ``<physics>`` element called `physics_profile` is used: by default the world's default one, unless
+        a profile has been chosen before.
         """
         engine = getattr(sim, "_engine", None)
         if not isinstance(engine, Engine) or isinstance(sim, SimObject):
             raise InvalidValueError(f"sim must be a Simulation, got {checks.brief(sim)}.")
         folders, strict = checks.paths("resource_paths", resource_paths), checks.flag("strict", strict)
-        return handles(engine, spawning.add_world(engine, path, folders, strict))
+        return handles(engine, spawning.add_world(engine, path, folders, strict, physics_profile))
 
     @property
     def name(self) -> str:
@@ -108,7 +116,33 @@ class SimObject:
     @mass.setter
     @command()
     def mass(self, mass: float) -> None:
-        self._engine.state.table.mass[self._row] = checks.number("mass", mass, low=0)
+        self._engine.state.table.mass[self._row] = checks.number("mass", mass, low=checks.SMALLEST * self.dynamic)
+
+    @property
+    def dynamic(self) -> bool:
+        """Whether the physics engine moves it, by mass, motors and friction. It can be set."""
+        body = self._engine.state.physics.bodies.get(self._row)
+        return body is not None and not body.borrowed
+
+    @dynamic.setter
+    @command()
+    def dynamic(self, dynamic: bool) -> None:
+        commands.set_dynamic(self._engine, self._row, dynamic)
+
+    @property
+    def friction(self) -> float | None:
+        """The coefficient of its surfaces, or None for its model's. It can be set. That of a contact is the product."""
+        return self._engine.state.physics.frictions.get(self._row)
+
+    @friction.setter
+    @command()
+    def friction(self, friction: float | None) -> None:
+        state, row = self._engine.state, self._row
+        require_physics(state, "Friction")
+        if friction is None:
+            state.physics.frictions.pop(row, None)
+        else:
+            state.physics.frictions[row] = checks.number("friction", friction, 0, 10)
 
     @property
     def collision_mode(self) -> str:

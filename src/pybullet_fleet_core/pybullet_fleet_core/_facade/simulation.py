@@ -19,7 +19,6 @@ from .._state.snapshot import Snapshot, collector_paused, read_snapshot, state_h
 from .._state.state import State
 from .._state.timers import Profile, Timers
 from .._systems import contacts
-from ..errors import UnsupportedError
 from ..geometry import Pose
 from . import checks, extensions, services, spawning
 from .actions import Event, action_of
@@ -28,6 +27,7 @@ from .files import write_atomically
 from .group import Group, lookup
 from .handles import Agent, SimObject, handles
 from .journal import command
+from .physics import Physics, checked_engine
 from .site import Site
 from .traffic import Traffic
 
@@ -43,7 +43,7 @@ class Simulation:
     Args:
         timestep: Seconds of simulation time in one step.
         backend: "native" for the C++ kernel, or "numpy" for the reference that it is checked against.
-        physics: The engine for dynamic bodies. There is none yet, so only None is accepted.
+        physics: The engine for dynamic bodies: "pybullet", or None for a simulation that has only kinematic ones.
         collision_response: With "stop" robots brake for obstacles, and with "report" they drive through them.
         threads: How many threads the native backend may use. The result does not depend on it.
         seed: Seeds `random`.
@@ -65,8 +65,6 @@ class Simulation:
         collision_frequency: float | None = None,
         blocked_timeout: float | None = 30.0,
     ) -> None:
-        if physics is not None:
-            raise UnsupportedError(f"physics={physics!r} is not available: this release is kinematic. Use None.")
         timestep = checks.number("timestep", timestep, high=3600)
         period = 0.0 if collision_frequency is None else 1 / checks.number("collision_frequency", collision_frequency)
         settings = Settings(
@@ -77,12 +75,14 @@ class Simulation:
             checks.timeout("blocked_timeout", blocked_timeout),
         )
         state = State(settings, checks.whole("seed", seed, 0, 2**64 - 1))
+        state.physics.engine = checked_engine(physics)
         self._engine = Engine(
             state, checks.choice("backend", backend, BACKENDS), checks.whole("threads", threads, 1, 256)
         )
         self._engine.simulation = self
         self._engine.run_system = partial(extensions.run_system, self)
         self._site, self._traffic = Site(self._engine), Traffic(self._engine)
+        self._physics = Physics(self._engine)
 
     # Time
 
@@ -139,6 +139,7 @@ class Simulation:
         step_height: float = spawning.STEP_HEIGHT,
         resource_paths: Iterable[checks.PathLike] = (),
         trusted: bool = True,
+        dynamic: bool = False,
     ) -> list[Agent]:
         """Add a robot at each of `poses`, or none if anything is wrong.
 
@@ -154,6 +155,7 @@ class Simulation:
             step_height: What reaches no higher than this above the robot's lowest point is floor, not an obstacle.
             resource_paths: Folders in which to look for models and meshes.
             trusted: False for a `model` that came over a network: it then cannot name files outside those folders.
+            dynamic: Give them mass, motors and friction. It needs `physics`.
         """
         folders, trusted = checks.paths("resource_paths", resource_paths), checks.flag("trusted", trusted)
         limits = {
@@ -164,7 +166,9 @@ class Simulation:
         }
         description = spawning.given_model(self._engine, model, folders, trusted)
         chosen = spawning.drive_of(description, drive, auto_reverse, limits)
-        rows = spawning.add(self._engine, description, poses, names, collision_mode, chosen, ground, step_height, model)
+        rows = spawning.add(
+            self._engine, description, poses, names, collision_mode, chosen, ground, step_height, model, dynamic
+        )
         return cast("list[Agent]", handles(self._engine, rows))
 
     def spawn_grid(
@@ -188,8 +192,10 @@ class Simulation:
         *,
         size: ArrayLike = 1.0,
         name: str | None = None,
-        collision_mode: str = "static",
+        collision_mode: str | None = None,
         color: ArrayLike | None = None,
+        dynamic: bool = False,
+        mass: float | None = None,
     ) -> SimObject:
         """Add one object that is not a robot.
 
@@ -197,11 +203,18 @@ class Simulation:
             shape: "box", "sphere", "cylinder", "capsule", "ellipsoid", or the path of a mesh file.
             size: A primitive's full extents along x, y and z, or a mesh's scale. One number stands for all three.
             collision_mode: "static" for scenery, whose meshes stay concave. Use "3d" or "2d" for what you will move.
+                By default it is "static", or "3d" for a dynamic object.
             color: Red, green, blue and alpha from 0 to 1.
+            mass: In kilograms. By default none, or 1 for a dynamic object.
         """
+        dynamic = checks.flag("dynamic", dynamic)
+        mass = float(dynamic) if mass is None else checks.number("mass", mass, checks.SMALLEST * dynamic)
+        collision_mode = ("3d" if dynamic else "static") if collision_mode is None else collision_mode
         model = self._engine.find_model(partial(spawning.shape_model, shape, size, color))
         names = None if name is None else [name]
-        return handles(self._engine, spawning.add(self._engine, model, [pose], names, collision_mode))[0]
+        rows = spawning.add(self._engine, model, [pose], names, collision_mode, dynamic=dynamic)
+        self._engine.state.table.mass[rows] = mass
+        return handles(self._engine, rows)[0]
 
     @command()
     def add_objects(
@@ -213,6 +226,7 @@ class Simulation:
         collision_mode: str = "3d",
         resource_paths: Iterable[checks.PathLike] = (),
         trusted: bool = True,
+        dynamic: bool = False,
     ) -> list[SimObject]:
         """Add an object that is not a robot at each of `poses`, or none. The arguments are those of `spawn`.
 
@@ -220,7 +234,7 @@ class Simulation:
         """
         folders, trusted = checks.paths("resource_paths", resource_paths), checks.flag("trusted", trusted)
         description = spawning.given_model(self._engine, model, folders, trusted)
-        rows = spawning.add(self._engine, description, poses, names, collision_mode, asked_for=model)
+        rows = spawning.add(self._engine, description, poses, names, collision_mode, asked_for=model, dynamic=dynamic)
         return handles(self._engine, rows)
 
     def __getitem__(self, name: str) -> SimObject:
@@ -250,6 +264,11 @@ class Simulation:
     def traffic(self) -> Traffic:
         """Lane graphs, their places, and deadlocks."""
         return self._traffic
+
+    @property
+    def physics(self) -> Physics | None:
+        """The settings and the contacts of dynamic bodies. None in a simulation without a physics engine."""
+        return self._physics if self._engine.state.physics.engine else None
 
     def group(self, objects: Iterable[SimObject | str] | None = None) -> Group:
         """Objects, by handle or name, for batch calls. By default the robots that there are now."""

@@ -20,11 +20,13 @@ from .._models.equipment import Charger
 from .._models.loading import is_last_resort
 from .._state.state import State
 from .._state.table import COLLISION_MODES, DIFFERENTIAL, DISABLED, OMNI, SOLID, STATIC, Ints
+from .._systems.physics import bodies
 from .._systems.site import installing
 from ..errors import DuplicateNameError, FleetWarning, InvalidValueError, UnknownNameError
 from ..geometry import Floats, Pose
 from . import checks
 from .engine import Engine
+from .physics import profile_of, require_physics, take_profiles
 
 STEP_HEIGHT = 0.05
 _PRIMITIVES = ("box", "sphere", "cylinder", "capsule", "ellipsoid")
@@ -155,6 +157,7 @@ def add(
     ground: bool = False,
     step_height: float = STEP_HEIGHT,
     asked_for: object = None,
+    dynamic: bool = False,
 ) -> Ints:
     """Add instances of one model: robots if there is a drive, and plain objects otherwise.
 
@@ -166,6 +169,10 @@ def add(
     modes = [mode for mode in COLLISION_MODES if drive is None or mode != "static"]
     mode = COLLISION_MODES.index(checks.choice("collision_mode", collision_mode, modes))
     ground, step_height = checks.flag("ground", ground), checks.number("step_height", step_height, low=0)
+    if checks.flag("dynamic", dynamic):
+        require_physics(state, "A dynamic object")
+        if mode == STATIC:
+            raise InvalidValueError("An object cannot be both dynamic and static.")
     given = None if names is None else checks.listed("names", names, count)
     _check_free(state, given or ())
     if not count:
@@ -180,6 +187,8 @@ def add(
     rows = _place(engine, Placement(model.name, model), given, placed, mode, drive)
     state.table.grounded[rows] |= ground
     state.table.step_height[rows] = step_height
+    for row in rows.tolist() if dynamic else ():
+        bodies.make_dynamic(state, row)
     state.emit("spawned", tuple(given))
     return rows
 
@@ -219,12 +228,20 @@ def add_to_site(
     state.roster_version += 1
 
 
-def add_world(engine: Engine, source: checks.PathLike, resource_paths: list[checks.PathLike], strict: bool) -> Ints:
+def add_world(
+    engine: Engine,
+    source: checks.PathLike,
+    resource_paths: list[checks.PathLike],
+    strict: bool,
+    profile: str | None = None,
+) -> Ints:
     """Add everything in a world file, or nothing."""
     if not isinstance(source, str | os.PathLike):
         raise InvalidValueError(f"The world must be a path or a name, got {checks.brief(source)}.")
     world = load_world(source, resource_paths, strict)
+    chosen = profile_of(engine.state, world, profile)
     rows = add_placements(engine, world.placements)
+    take_profiles(engine.state.physics, world, chosen)
     add_to_site(engine.state, world.levels, world.chargers)
     engine.state.missing_models += [uri for _, uri in world.missing]
     return rows

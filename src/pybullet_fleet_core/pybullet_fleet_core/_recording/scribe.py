@@ -100,6 +100,9 @@ class Scribe:
         data = write_snapshot(state, self._engine.backend.name, store=store)
         for digest, part in store.items():
             self.writer.attach(digest, part)
+        if self.owes_snapshot or not self._base:
+            # A replay starts from here with a physics engine that remembers nothing, so the run has to as well.
+            self._engine.dynamics.reset()
         if full or self.time >= self._full_due or state is not self._base_state:
             self.writer.write(SNAPSHOTS, self.time, data)
             self._base, self._base_state, self._full_due = data, state, self.time + self._full_period

@@ -15,11 +15,13 @@ from .._facade.conveyors import Conveyor
 from .._facade.equipment import Door, Equipment, Lift, ReadOnlyRobot, Workcell
 from .._facade.group import Group
 from .._facade.handles import SimObject
+from .._facade.physics import Physics
 from .._facade.simulation import Simulation
 from .._facade.site import Site
 from .._facade.slotcar import Slotcar
 from .._facade.traffic import Traffic
 from .._models.equipment import ReadOnlySettings
+from .._models.profiles import PhysicsProfile
 from .._state import typed
 from .._state.actions import ActionRecord
 from .._state.site import Waypoint
@@ -69,6 +71,8 @@ def encode(value: Any, depth: int = 0) -> Any:
         return {TAG: "waypoint", **encode(value._asdict(), depth + 1)}
     if kind is ReadOnlySettings:
         return {TAG: "readonly_settings", **encode(dataclasses.asdict(value), depth + 1)}
+    if kind is PhysicsProfile:
+        return {TAG: "physics_profile", **encode(dataclasses.asdict(value), depth + 1)}
     if isinstance(value, PurePath):
         return {TAG: "path", "path": str(value)}
     return _encode_handle(value)
@@ -94,7 +98,7 @@ def _encode_handle(value: object) -> dict[str, Any]:
         return {TAG: "group", "names": value.names}
     if isinstance(value, Equipment):
         return {TAG: _TAGS[type(value)], "name": value.name, "body": value.body.name}
-    for tag, kind in (("simulation", Simulation), ("site", Site), ("traffic", Traffic)):
+    for tag, kind in (("simulation", Simulation), ("site", Site), ("traffic", Traffic), ("physics", Physics)):
         if isinstance(value, kind):
             return {TAG: tag}
     tree = getattr(value, "_tree", None) if isinstance(value, Blackboard) else value
@@ -186,6 +190,8 @@ _DECODERS: dict[str, Callable[[Simulation, dict[str, Any]], Any]] = {
     "simulation": lambda sim, saved: sim,
     "site": lambda sim, saved: sim.site,
     "traffic": lambda sim, saved: sim.traffic,
+    "physics": lambda sim, saved: sim._physics,
+    "physics_profile": lambda sim, saved: PhysicsProfile(**decode(sim, saved)),
     "tree": _tree,
     "blackboard": lambda sim, saved: _tree(sim, saved).blackboard if saved else attaching.blackboard(sim),
 }

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._models.description import Model
 from .actions import HUGE, ActionStatus, Move
 from .handling_consistency import check_handling
+from .physics_consistency import check_physics
 from .site_consistency import check_site
 from .state import State, pair_rows
 from .table import COLUMNS, DIFFERENTIAL, FIXTURE, FOLLOW_PATH, FOLLOW_TWIST, FOR_LIFT, NEVER, NO_DRIVE, SLOTCAR, SOLID
@@ -107,5 +108,6 @@ def check_consistency(state: State) -> None:
     _check_actions(state, named)
     for system in state.systems.values():
         _require(isinstance(system.state, dict) and (table.drive[system.rows] != NO_DRIVE).all(), "systems")
-    for holds, what in itertools.chain(check_site(state, named), check_traffic(state), check_handling(state, named)):
+    checks = check_site(state, named), check_traffic(state), check_handling(state, named), check_physics(state, named)
+    for holds, what in itertools.chain(*checks):
         _require(holds, what)

@@ -44,7 +44,10 @@ def _roadmap_in_3(data: bytes) -> Roadmap:
 
 
 def _name_parts(content: dict[str, Any]) -> None:
-    """Version 3 has its models, roadmaps and plan in place. Its records are one by one, which is still read."""
+    """Version 3 has its models, roadmaps and plan in place. Its records are one by one, which is still read.
+
+    It has no dynamic bodies.
+    """
     saved, parts = content["state"], content.setdefault("parts", {})
 
     def named(part: Part) -> str:
@@ -61,6 +64,7 @@ def _name_parts(content: dict[str, Any]) -> None:
     for kind, fields in actions:
         records.setdefault(kind, []).append(fields)
     saved["actions"] = {"kinds": [kind for kind, _ in actions], "records": records}
+    saved["physics"] = {}
 
 
 _STEPS = (_add_site, _add_work, _name_parts)

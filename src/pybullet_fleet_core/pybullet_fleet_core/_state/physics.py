@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from .._models.description import Vector
 from .._models.profiles import PhysicsProfile
 
+ENGINES = ("pybullet",)
 METHODS = ("hybrid", "closest_points", "contact_points")
 
 
@@ -54,12 +55,14 @@ class ContactRecord:
 
 @dataclass(slots=True)
 class PhysicsState:
-    """All keys are rows."""
+    """All keys that are numbers are rows."""
 
     engine: str = ""
     profile: PhysicsProfile = field(default_factory=PhysicsProfile)
     profiles: list[PhysicsProfile] = field(default_factory=list)
     """Those of the worlds that were loaded."""
+    unhonoured: dict[str, list[str]] = field(default_factory=dict)
+    """By the name of each, what to warn about when it is chosen."""
     method: str = METHODS[0]
     ground: float | None = 0.0
     """The height of an endless floor that only dynamic bodies meet."""

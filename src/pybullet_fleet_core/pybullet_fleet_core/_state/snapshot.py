@@ -21,6 +21,7 @@ from .migrations import migrate
 from .model_store import decode_model, digest_of, encode_model
 from .packing import from_plain, pieces, to_plain, unpack
 from .parts import Part, find_part
+from .physics import PhysicsState
 from .records import Settings, UserSystem
 from .site import SiteState
 from .state import State
@@ -79,6 +80,7 @@ def _document(state: State, parts: dict[str, Part], *, strict: bool) -> dict[str
         "contacts": [state.contacts, state.gathered],
         "handling": encode_bulk(HandlingState, state.handling),
         "traffic": encode_bulk(TrafficState, state.traffic),
+        "physics": encode_bulk(PhysicsState, state.physics),
         "roadmaps": list(map(named, packed_roadmaps(state.traffic.network))),
         "actions": _saved_actions(state),
         "services": [[name, *service(each.save(strict=strict))] for name, each in state.services.items()],
@@ -173,6 +175,7 @@ def _state(saved: dict[str, Any], part: Callable[[str], Part]) -> State:
     state.handling = decode(HandlingState, saved["handling"])
     state.traffic = decode(TrafficState, saved["traffic"])
     state.traffic.use(network_of(list(map(part, saved["roadmaps"]))))
+    state.physics = decode(PhysicsState, saved["physics"])
     state.outcomes = decode(_OUTCOMES, saved["outcomes"])
 
     rows = state.count

@@ -13,6 +13,7 @@ from .._models.description import Model
 from .actions import ActionRecord, Outcome
 from .handling import HandlingState
 from .model_store import digest_of
+from .physics import PhysicsState
 from .ragged import Ragged
 from .records import EventKind, EventQueue, Service, Settings, UserSystem
 from .site import SiteState
@@ -71,6 +72,7 @@ class State:
         self.site = SiteState()
         self.handling = HandlingState()
         self.traffic = TrafficState()
+        self.physics = PhysicsState()
         self.services: dict[str, Service] = {}
         self.outcomes: dict[str, list[Outcome]] = {}
         """What each service has yet to hear. It takes its own list out."""

@@ -1,6 +1,6 @@
 """The life of an action: queued, started, and ended exactly once. What happens in between is up to its runner."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 from .._backends.scene import Scene
@@ -159,10 +159,10 @@ def start_pending(scene: Scene) -> None:
             RUNNERS[kind].start_all(scene, [action for action in batch if action.status is ActionStatus.RUNNING])
 
 
-def wake_due(scene: Scene) -> None:
-    """After a step: wake the actions whose alarm is due, or whose joints have arrived."""
+def wake_due(scene: Scene, lagging: Iterable[int] = ()) -> None:
+    """After a step: wake the actions whose alarm is due, or whose joints have arrived and are not `lagging`."""
     state = scene.state
-    rows = sorted(state.alarms.get(state.tick, set()) | (state.posing - scene.bending))
+    rows = sorted(state.alarms.get(state.tick, set()) | state.posing.difference(scene.bending, lagging))
     for action in [state.queues[row][0] for row in rows]:
         if action.status is ActionStatus.RUNNING:
             _disarm(state, action)
@@ -185,6 +185,10 @@ def give_up(state: State, action: ActionRecord) -> None:
     """Fail the action of a robot that has been held up for too long, and name the cause."""
     table, row = state.table, action.row
     blocker, waited = table.blocker[row], table.blocked_ticks[row] * state.settings.timestep
+    if blocker == row and not table.stalled[row] and not state.is_drained(row):
+        message = f"{state.names[row]!r} could not move for {waited:g} s: it slips, or its motors are too weak."
+        fail(state, action, ErrorCode.BLOCKED, message)
+        return
     if blocker == row and not table.stalled[row]:
         fail(state, action, ErrorCode.BATTERY_EMPTY, f"The battery of {state.names[row]!r} is empty.")
         return

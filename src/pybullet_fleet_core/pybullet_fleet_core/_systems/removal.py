@@ -3,6 +3,7 @@
 from .._backends.scene import Scene
 from .._state.table import Ints
 from . import actions, contacts, handling, site
+from .physics import bodies
 from .traffic import stage as traffic
 
 
@@ -15,5 +16,6 @@ def remove(scene: Scene, rows: Ints) -> None:
     contacts.forget(state, rows)
     handling.forget(scene, rows)
     site.forget(scene, rows)
+    bodies.forget(state, rows)
     state.vacate(rows)
     state.emit("removed", names)

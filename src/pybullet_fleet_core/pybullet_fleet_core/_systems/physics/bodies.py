@@ -1,0 +1,77 @@
+"""Which objects are dynamic."""
+
+from ..._state.physics import Body, Guide
+from ..._state.state import State
+from ..._state.table import NO_DRIVE, Ints
+
+DEFAULT_MASS = 1.0
+"""Of a dynamic object whose model gives none."""
+
+
+def is_mobile(state: State, row: int) -> bool:
+    """Whether it has a drive to follow a guide with."""
+    return state.table.drive.item(row) != NO_DRIVE and not state.model_of(row).is_anchored
+
+
+def holder_of(state: State, row: int) -> int:
+    """The robot that carries it, or -1."""
+    carrier: int = state.table.carrier.item(row)
+    return carrier if carrier >= 0 and state.table.drive.item(carrier) != NO_DRIVE else -1
+
+
+def is_free(state: State, row: int) -> bool:
+    """A dynamic object counts as kinematic while a kinematic robot, a conveyor's queue or an ingestor has it."""
+    if (holder := holder_of(state, row)) >= 0:
+        return holder in state.physics.bodies
+    cells = state.site.workcells
+    return row not in state.handling.riding and all(cells[cell].item != row for cell in state.site.holding)
+
+
+def make_dynamic(state: State, row: int, *, borrowed: bool = False) -> None:
+    table, joints = state.table, state.joints.of(row)[:, 0].tolist()
+    body = state.physics.bodies[row] = Body((0.0, 0.0, table.yaw_rate.item(row)), [0.0] * len(joints))
+    body.borrowed = borrowed
+    if not borrowed:
+        table.mass[row] = table.mass.item(row) or DEFAULT_MASS
+    if joints or table.drive.item(row) != NO_DRIVE:
+        (x, y, _), (east, north, _) = table.position[row].tolist(), table.velocity[row].tolist()
+        body.guide = Guide(x, y, table.yaw.item(row), (east, north, 0.0), table.yaw_rate.item(row), joints)
+    if table.drive.item(row) != NO_DRIVE:
+        table.grounded[row] = True
+
+
+def make_kinematic(state: State, row: int) -> None:
+    """It stands as it is. A robot goes on at its guide's velocity."""
+    table, guide = state.table, state.physics.bodies.pop(row).guide
+    table.velocity[row], table.yaw_rate[row] = (guide.velocity, guide.yaw_rate) if guide else (0.0, 0.0)
+
+
+def displaced(state: State, rows: Ints) -> None:
+    """Take note that `rows` were teleported, and are at rest."""
+    bodies, table = state.physics.bodies, state.table
+    for row in sorted(bodies.keys() & rows.tolist()) if bodies else ():
+        body = bodies[row]
+        body.spin, body.joint_speeds, body.rested = (0.0, 0.0, 0.0), [0.0] * len(body.joint_speeds), 0
+        if body.guide is not None:
+            x, y, _ = table.position[row].tolist()
+            body.guide = Guide(x, y, table.yaw.item(row), joints=body.guide.joints)
+
+
+def joints_placed(state: State, row: int, columns: list[int]) -> None:
+    """Take note that some joints were put at new positions, and are at rest."""
+    if (body := state.physics.bodies.get(row)) is not None and body.guide is not None:
+        positions, body.rested = state.joints.of(row)[:, 0].tolist(), 0
+        mimics = [index for index, joint in enumerate(state.model_of(row).movable_joints) if joint.mimic]
+        for column in (*columns, *mimics):
+            body.guide.joints[column], body.joint_speeds[column] = positions[column], 0.0
+
+
+def forget(state: State, rows: Ints) -> None:
+    """Drop all that refers to objects that are about to be removed."""
+    physics = state.physics
+    if physics.engine:
+        gone = set(rows.tolist())
+        for row in gone:
+            physics.bodies.pop(row, None)
+            physics.frictions.pop(row, None)
+        physics.contacts = [each for each in physics.contacts if gone.isdisjoint((each.first, each.second))]
