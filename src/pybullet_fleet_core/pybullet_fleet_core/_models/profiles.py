@@ -11,7 +11,7 @@ class PhysicsProfile:
         step_size: The longest substep, in seconds. A fleet step is cut into equal ones.
         real_time_factor: The pace that the node keeps unless it is given another. 0 is as fast as it can.
         island_threads: How many worker processes share the islands, the main one among them.
-        thread_position_correction: Gazebo's wish for a thread of its own for that. It is warned about, and not honoured.
+        thread_position_correction: Gazebo's wish for a thread of its own for that. It only gives a warning.
         gravity: In m/s², in the world's axes.
     """
 

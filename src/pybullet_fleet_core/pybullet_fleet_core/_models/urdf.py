@@ -106,8 +106,12 @@ def _frictions(robot: Element) -> dict[str, float | None]:
         found[name] = first_given(*short, *map(surface_friction, gazebo.all("collision")), found.get(name))
     for link in robot.all("link"):
         name = link.get("name")
-        found[name] = first_given(amount_in(link.first("contact", "lateral_friction"), "value"), found.get(name))
+        found[name] = first_given(_contact(link), found.get(name))
     return found
+
+
+def _contact(owner: Element) -> float | None:
+    return amount_in(owner.first("contact", "lateral_friction"), "value")
 
 
 def _is_massless(robot: Element) -> bool:
@@ -206,7 +210,12 @@ def _shapes(link: Element, palette: dict[str, Color], friction: float | None, re
     ]
     collisions = link.all("collision")
     return tuple(
-        replace(_shape(collision, reading), pose=_origin(collision), color=color, friction=friction)
+        replace(
+            _shape(collision, reading),
+            pose=_origin(collision),
+            color=color,
+            friction=first_given(_contact(collision), friction),
+        )
         for collision, color in zip(collisions, match_colors(visuals, len(collisions)), strict=True)
     )
 

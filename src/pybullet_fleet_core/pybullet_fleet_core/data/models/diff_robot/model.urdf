@@ -37,6 +37,7 @@
     <collision>
       <origin xyz="0.24 0 0.04"/>
       <geometry><sphere radius="0.04"/></geometry>
+      <contact><lateral_friction value="0"/></contact>
     </collision>
     <visual>
       <origin xyz="-0.24 0 0.04"/>
@@ -46,6 +47,7 @@
     <collision>
       <origin xyz="-0.24 0 0.04"/>
       <geometry><sphere radius="0.04"/></geometry>
+      <contact><lateral_friction value="0"/></contact>
     </collision>
   </link>
 
