@@ -1,5 +1,6 @@
-"""The settings that a physics engine takes a step with."""
+"""What holds for all the bodies of a step."""
 
+import math
 from typing import NamedTuple
 
 from ..._models.profiles import PhysicsProfile
@@ -11,3 +12,12 @@ class Setup(NamedTuple):
     method: str
     margin: float
     ground: float | None
+
+    @property
+    def substeps(self) -> int:
+        """The fewest equal parts of the step that are no longer than the profile's step size, but for rounding."""
+        return max(1, math.ceil(self.timestep / self.profile.step_size - 1e-6))
+
+    @property
+    def substep(self) -> float:
+        return self.timestep / self.substeps

@@ -1,0 +1,229 @@
+"""Builds a dynamic object, and all that it holds, as one body in PyBullet.
+
+Cargo is welded into its holder's tree of links. So the hold does not give at all, the load weighs on every joint above
+it, and the two never collide. A body of one link is a true rigid body, which is what the split impulse covers.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ..._models.description import Joint, Model, Shape
+from ..._models.report import shape_bounds
+from ...errors import UnsupportedError
+from ...geometry import Pose, quat_conjugate, quat_rotate_vector
+from .client import Client
+from .inertia import Inertial, inertials_of
+from .shapes import Collider, Shapes, dynamic_collider
+from .skeleton import Piece, link_frame, skeleton_of
+
+MOST_LINKS, MOST_JOINTS = 128, 120
+"""Beyond these PyBullet drops links, and overruns the arrays in which it reports joints."""
+SLIPPERY = 0.01
+"""A robot's shapes with less friction than this are casters."""
+_TOP_SPEED = 1e4
+"""In place of PyBullet's 100, which it applies to every velocity of a multibody."""
+_UNYIELDING = 1e9
+_FOOT = Piece((Shape("box", (0.02, 0.02, 0.02), Pose((0.0, 0.0, 0.01))),), 1.0, 0)
+"""What a model without shapes stands on. It meets only the ground."""
+_HERE = Pose()
+
+
+class Spec(NamedTuple):
+    """All that an object's form in PyBullet depends on."""
+
+    row: int
+    generation: int
+    model: Model
+    solid: bool
+    mass: float
+    friction: float
+    """Negative for the model's own."""
+    drive: int
+    grip: int = -1
+    grasp: tuple[float, ...] = ()
+    cargo: tuple[Spec, ...] = ()
+
+
+@dataclass(slots=True, eq=False)
+class Member:
+    """One object in a body. Links are numbered as in PyBullet, where -1 is the base."""
+
+    spec: Spec
+    body: Assembly
+    links: list[int]
+    """The link of each segment. Those from the second on are also the numbers of its movable joints."""
+    centre: tuple[float, ...]
+    """The pose of its first segment's centre of mass in the model's frame. PyBullet's poses are of that."""
+    bottom: float
+    """The height of its lowest point in the model's frame."""
+    pieces: list[tuple[int, float]] = field(default_factory=list)
+    """The links that collide, and the friction of each."""
+    index: int = -1
+    """Where it is in this step's batch."""
+    known: tuple[list[float], ...] = ()
+    """The pose, velocity, joint positions and joint speeds that were last read."""
+
+
+@dataclass(slots=True, eq=False)
+class Assembly:
+    fixed: bool
+    number: int = -1
+    rigid: bool = False
+    members: list[Member] = field(default_factory=list)
+    """The holder comes first."""
+
+
+class _Link(NamedTuple):
+    parent: int
+    pose: Pose
+    collider: Collider
+    piece: Piece | None = None
+    friction: float = 0.0
+    joint: Joint | None = None
+    inertial: Inertial = Inertial(0.0, _HERE, np.zeros(3))
+    mass: float = 0.0
+    """Of the whole object."""
+
+
+def check_size(model: Model) -> None:
+    """Refuse a model that PyBullet cannot hold as one body."""
+    segments = skeleton_of(model).segments
+    _check_size(model.name, 1 + sum(max(len(segment.pieces), 1) for segment in segments), len(segments) - 1)
+
+
+def _check_size(name: str, links: int, joints: int) -> None:
+    if links > MOST_LINKS or joints > MOST_JOINTS:
+        raise UnsupportedError(
+            f"The model {name!r} is too complex to be dynamic: with what it holds, it has {joints} movable joints and "
+            f"{links} separate colliders, and PyBullet takes {MOST_JOINTS} and {MOST_LINKS}. Each mesh is a collider."
+        )
+
+
+def build(client: Client, shapes: Shapes, spec: Spec, substep: float) -> tuple[Assembly, list[Collider]]:
+    model = spec.model
+    body = Assembly(fixed=model.is_anchored or (not spec.drive and any(joint.parent < 0 for joint in model.joints)))
+    links: list[_Link] = []
+    _add_object(body, links, spec, -1, _HERE)
+    _check_size(model.name, len(links), sum(link.joint is not None for link in links))
+    body.rigid = len(links) == 1
+    masses = [link.mass * link.inertial.share for link in links]
+    if body.fixed:
+        masses[0] = 0.0
+    forms = [shapes.convex(link.piece) if link.piece else -1 for link in links]
+    rest, kinds = links[1:], {"prismatic": client.JOINT_PRISMATIC, "fixed": client.JOINT_FIXED}
+    body.number = client.createMultiBody(
+        masses[0],
+        forms[0],
+        baseInertialFramePosition=links[0].inertial.frame.position,
+        baseInertialFrameOrientation=links[0].inertial.frame.orientation,
+        linkMasses=masses[1:],
+        linkCollisionShapeIndices=forms[1:],
+        linkVisualShapeIndices=[-1] * len(rest),
+        linkPositions=[link.pose.position for link in rest],
+        linkOrientations=[link.pose.orientation for link in rest],
+        linkInertialFramePositions=[link.inertial.frame.position for link in rest],
+        linkInertialFrameOrientations=[link.inertial.frame.orientation for link in rest],
+        linkParentIndices=[link.parent for link in rest],
+        linkJointTypes=[kinds.get(link.joint.kind if link.joint else "fixed", client.JOINT_REVOLUTE) for link in rest],
+        linkJointAxis=[link.joint.axis if link.joint else (0.0, 0.0, 1.0) for link in rest],
+        useMaximalCoordinates=body.rigid,
+    )
+    client.made += len(links)
+    client.changeDynamics(body.number, -1, linearDamping=0.0, angularDamping=0.0, maxJointVelocity=_TOP_SPEED)
+    for index, (link, mass) in enumerate(zip(links, masses, strict=True), start=-1):
+        moments = (link.mass * link.inertial.moments).tolist()
+        weight = {"mass": mass, "localInertiaDiagonal": moments} if mass else {}
+        client.changeDynamics(body.number, index, lateralFriction=link.friction, **weight)
+        client.setCollisionFilterGroupMask(body.number, index, link.collider.group, link.collider.seeks)
+        if link.joint:
+            _fit_joint(client, body.number, index, link, substep)
+    for member in body.members:
+        _couple_mimics(client, member)
+    return body, [link.collider for link in links]
+
+
+def _add_object(body: Assembly, links: list[_Link], spec: Spec, holder: int, grasp: Pose) -> None:
+    """Links are added depth first, which is the order that PyBullet would put them in."""
+    skeleton, inertials = skeleton_of(spec.model), inertials_of(spec.model)
+    segments, centre = skeleton.segments, inertials[0].frame
+    member = Member(spec, body, [0] * len(segments), centre.position + centre.orientation, _bottom(spec.model))
+    body.members.append(member)
+    bare = not any(segment.pieces for segment in segments)
+
+    def link_for(piece: Piece | None, parent: int, pose: Pose, *, still: bool) -> _Link:
+        if piece is None:
+            return _Link(parent, pose, Collider(spec.row))
+        collider = dynamic_collider(spec.row, piece, solid=spec.solid)
+        own = spec.friction < 0 or (spec.drive and piece.friction < SLIPPERY)
+        friction = piece.friction if own else spec.friction
+        member.pieces.append((len(links) - 1, friction))
+        return _Link(parent, pose, collider._replace(seeks=0) if still else collider, piece, friction)
+
+    def add(index: int, parent: int, pose: Pose) -> None:
+        segment, own, still = segments[index], len(links), body.fixed and holder < 0 and index == 0
+        first, *others = segment.pieces or (_FOOT if bare and index == 0 else None,)
+        link = link_for(first, parent, pose, still=still)
+        links.append(link._replace(joint=segment.joint, inertial=inertials[index], mass=spec.mass))
+        member.links[index] = own - 1
+        if still:
+            # On a fixed base PyBullet takes whatever is welded to its first link for static, even if that link moves.
+            links.append(_Link(own, _HERE, Collider(spec.row)))
+        for piece in others:
+            links.append(link_for(piece, own, _HERE, still=still))
+        for child, below in enumerate(segments):
+            if below.parent == index:
+                add(child, own, Pose(np.subtract(below.origin, segment.origin).tolist()))
+        for cargo in spec.cargo:
+            if (skeleton.segment_of[cargo.grip] if cargo.grip >= 0 else 0) == index:
+                hand = link_frame(spec.model, cargo.grip, segment.origin) if cargo.grip >= 0 else _HERE
+                _add_object(body, links, cargo, own, hand * Pose(cargo.grasp[:3], cargo.grasp[3:]))
+
+    add(0, holder, grasp)
+
+
+_bottoms: WeakKeyDictionary[Model, float] = WeakKeyDictionary()
+
+
+def _bottom(model: Model) -> float:
+    if model not in _bottoms:
+        poses = [(shape, link.pose * shape.pose) for link in model.links for shape in link.shapes]
+        lows = [float(shape_bounds(shape, pose)[0, 2]) for shape, pose in poses if shape.kind != "plane"]
+        _bottoms[model] = min(lows, default=0.0)
+    return _bottoms[model]
+
+
+def _fit_joint(client: Client, number: int, index: int, link: _Link, substep: float) -> None:
+    joint, inertial = link.joint, link.inertial
+    assert joint is not None
+    # Each joint comes with a motor that brakes it.
+    client.setJointMotorControl2(number, index, client.VELOCITY_CONTROL, force=0.0)
+    if math.isfinite(joint.lower) or math.isfinite(joint.upper):
+        lower, upper = max(joint.lower, -_UNYIELDING), min(joint.upper, _UNYIELDING)
+        client.changeDynamics(number, index, jointLowerLimit=lower, jointUpperLimit=upper, jointLimitForce=_UNYIELDING)
+    if joint.damping > 0:
+        inertia = inertial.share
+        if joint.kind != "prismatic":
+            axis = quat_rotate_vector(quat_conjugate(inertial.frame.orientation), joint.axis)
+            lever = np.cross(inertial.frame.position, joint.axis)
+            inertia = float(inertial.moments @ axis**2 + inertial.share * lever @ lever)
+        # PyBullet damps explicitly, and so blows up if that would more than stop the joint within a substep.
+        client.changeDynamics(number, index, jointDamping=min(joint.damping, link.mass * inertia / substep / 2))
+
+
+def _couple_mimics(client: Client, member: Member) -> None:
+    joints, number, zero = member.spec.model.movable_joints, member.body.number, (0.0, 0.0, 0.0)
+    link_of = {joint.name: link for joint, link in zip(joints, member.links[1:], strict=True)}
+    for joint in joints:
+        if joint.mimic is not None and joint.mimic[1]:
+            leader, multiplier, offset = joint.mimic
+            ends = (number, link_of[joint.name], number, link_of[leader])
+            gear = client.createConstraint(*ends, client.JOINT_GEAR, (1.0, 0.0, 0.0), zero, zero)
+            client.changeConstraint(
+                gear, gearRatio=-multiplier, relativePositionTarget=offset, erp=0.5, maxForce=_UNYIELDING
+            )
