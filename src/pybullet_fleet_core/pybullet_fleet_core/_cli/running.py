@@ -7,7 +7,7 @@ from time import perf_counter
 
 from .._facade.simulation import Simulation
 from .._reports.results import Results
-from ..errors import RecordingError
+from ..errors import FleetError, RecordingError
 from ..scenario import Run
 from .common import complain
 from .outputs import viewing
@@ -24,12 +24,19 @@ def run_to_end(sim: Simulation, arguments: argparse.Namespace) -> tuple[Results,
         complain("error", error)
 
     def step() -> None:
+        nonlocal failed
         try:
             sim.step()
         except RecordingError as error:
             lose_recording(error)
+        except FleetError as error:
+            # The step is whole, but after a physics worker's death the run would not be the one that was asked for.
+            failed, stop.status = True, 1
+            complain("error", f"The run ends at {sim.time:g} s. {error}")
 
     with stop_request() as stop, ExitStack() as stack:
+        if sim.physics is not None:
+            stack.callback(sim.physics.close)
         if arguments.view is not None:
             stack.enter_context(viewing(sim, arguments.view))
         recorder = None

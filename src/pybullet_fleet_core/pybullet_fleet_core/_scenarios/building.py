@@ -8,6 +8,7 @@ from .._models.description import Model
 from .._models.yaml_files import Keys
 from .bystanders import warn_of_bystanders
 from .crew import Step, Worker
+from .dynamics import configure, new_simulation
 from .faults import plan_faults
 from .fleets import add_fleets
 from .jobs import SERVICE
@@ -19,21 +20,23 @@ from .service import ScenarioService
 from .source import Source
 from .stock import open_pools
 from .streams import plan_streams
-from .worlds import AT_PLACE, World, build_world, nearest_points
+from .worlds import AT_PLACE, World, build_world, nearest_points, scatter_objects
 
 _ROBOT_MARGIN, _LOAD_MARGIN = 0.1, 0.025
 
 
-def compile_scenario(source: Source, robots: int | None) -> tuple[Plan, bytes]:
+def compile_scenario(source: Source, robots: int | None, profile: str | None = None) -> tuple[Plan, bytes]:
     """The plan, and a snapshot of the run at its start."""
     data, settings = source.data, source.data["settings"]
     if data["charging"]["until"] <= data["charging"]["below"]:
         raise source.error(("charging",), "'until' must be more than 'below', or robots would never leave a charger.")
-    options = {key: value for key, value in settings.items() if key != "duration"}
-    sim, groups = Simulation(**options), size_fleets(source, robots)
+    sim, groups = new_simulation(source, profile), size_fleets(source, robots)
     state = sim._engine.state
-    world = build_world(source, sim, sum(group.count for group in groups))
+    total = sum(group.count for group in groups)
+    world = build_world(source, sim, total)
+    configure(source, sim, profile)
     add_fleets(source, sim, world, groups, settings["seed"])
+    scatter_objects(source, sim, world, total)
     index_of = {name: index for index, name in enumerate(world.places)}
     streams, loads = plan_streams(source, sim, world, groups, index_of)
     _add_graphs(source, sim, world, groups, list(zip(streams, loads, strict=True)))
@@ -70,7 +73,7 @@ def _fleet(world: World, group: Group, index_of: dict[str, int]) -> Fleet:
 
 
 def _add_graphs(
-    source: Source, sim: Simulation, world: World, groups: list[Group], loads: list[tuple[Stream, Model]]
+    source: Source, sim: Simulation, world: World, groups: list[Group], loads: list[tuple[Stream, Model | None]]
 ) -> None:
     state = sim._engine.state
     for number, graph in enumerate(world.graphs):
@@ -78,7 +81,8 @@ def _add_graphs(
         rows = [row for group in fleets.values() for row in group.rows.tolist() if not state.model_of(row).is_anchored]
         given = [group.spec["clearance"] for group in fleets.values() if "clearance" in group.spec]
         widths = [2 * extent(state.model_of(row)).radius + _ROBOT_MARGIN for row in rows]
-        widths += [2 * extent(load).radius + _LOAD_MARGIN for stream, load in loads if fleets.keys() & stream.fleets]
+        carried = [load for stream, load in loads if load is not None and fleets.keys() & stream.fleets]
+        widths += [2 * extent(load).radius + _LOAD_MARGIN for load in carried]
         with source.blame(
             *next(((*group.keys, "start") for group in fleets.values()), ("world", "nav_graphs", number))
         ):
@@ -127,7 +131,11 @@ def _refuse_overlaps(source: Source, sim: Simulation, world: World, groups: list
     for group in groups:
         added.update({state.names[row]: (*group.keys, "start") for row in group.rows.tolist() if "model" in group.spec})
     state.services.clear()
+    if sim.physics is not None:
+        sim.physics.use_profile(island_threads=1)
     sim.step()
+    if sim.physics is not None:
+        sim.physics.close()
     for first, second in sim.collisions:
         if keys := added.get(first) or added.get(second):
             raise source.error(keys, f"{first!r} and {second!r} touch at the start.")

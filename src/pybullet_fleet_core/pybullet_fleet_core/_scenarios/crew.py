@@ -34,6 +34,9 @@ class Step(Enum):
     SET_DOWN = 12
     OFF = 13
     """It runs a tree, or has been removed."""
+    PUSH = 14
+    """Getting behind a loose object, or pushing it."""
+    BACK_OFF = 15
 
 
 @dataclass(slots=True)
@@ -55,6 +58,7 @@ class Worker:
     resume: int = 0
     """The tick before which it is given nothing, after a setback."""
     setbacks: int = 0
+    """While it pushes, every move counts as one."""
     done: int = 0
     failure: str = ""
     """Why its last action failed, until one succeeds."""

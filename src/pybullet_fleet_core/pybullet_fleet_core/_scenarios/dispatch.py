@@ -99,8 +99,9 @@ class Dispatch:
             order, index = offer[number], int(robots[robot])
             if free[index]:
                 free[index] = False
-                place = order.origin if plan.streams[order.stream].moves_racks else -1
-                self._jobs.begin(sim, crew.workers[index], Step.FETCH, place, order)
+                stream = plan.streams[order.stream]
+                step, place = Step.PUSH if stream.pushes else Step.FETCH, order.origin if stream.moves_racks else -1
+                self._jobs.begin(sim, crew.workers[index], step, place, order)
 
     def _shown(self, order: OrderRecord, now: float) -> rules.Order:
         plan, start, end = self._plan, order.origin, order.destination

@@ -8,6 +8,7 @@ from .._facade import spawning
 from .._facade.simulation import Simulation
 from .._state.table import DIFFERENTIAL, OMNI, Ints
 from . import starts
+from .dynamics import require_physics, set_body
 from .orders import STARTS
 from .roster import Group
 from .source import Source
@@ -37,6 +38,8 @@ def add_fleets(source: Source, sim: Simulation, world: World, groups: list[Group
         if "tree" not in spec and any(sim._engine.state.model_of(row).is_anchored for row in group.rows.tolist()):
             raise source.error(keys, "these robots are fixed to the floor, so they take no orders. Give them a 'tree'.")
         _set_limits(sim, group)
+        require_physics(source, keys, spec)
+        set_body(source, sim, keys, spec, [sim._engine.state.names[row] for row in group.rows.tolist()])
         _set_battery(source, sim, group, random)
         if world.graphs and "tree" not in spec:
             _find_places(source, sim, world, group)

@@ -15,6 +15,7 @@ from .crew import Crew, Step, Worker
 from .loads import Loads
 from .orders import ATTEMPTS, OrderRecord, Orders
 from .plan import Plan
+from .pushing import MOST_MOVES, Pushing
 from .statistics import Statistics
 
 SERVICE = "scenario"
@@ -30,8 +31,11 @@ _NEXT = {
     Step.CARRY: Step.UNLOAD,
     Step.HAND_OVER: Step.HAND_OVER,
     Step.RETURN: Step.SET_DOWN,
+    Step.PUSH: Step.PUSH,
+    Step.BACK_OFF: Step.PUSH,
 }
 _LOADED = (Step.CARRY, Step.UNLOAD, Step.HAND_OVER, Step.DROP, Step.RETURN, Step.SET_DOWN)
+_PUSHES = (Step.PUSH, Step.BACK_OFF)
 _DRIVES = (Step.PARK, Step.TO_CHARGER, Step.FETCH, Step.CARRY, Step.RETURN)
 
 
@@ -60,6 +64,8 @@ class Jobs:
             self.bound.update((order.origin, order.destination))
             self.in_progress += 1
             order.fetched = False
+        if step is Step.PUSH:
+            worker.setbacks = 0
         worker.order = order
         self._crew.claim(worker, place)
         self._crew.set_step(worker, step)
@@ -79,6 +85,9 @@ class Jobs:
             elif outcome.status is ActionStatus.SUCCEEDED:
                 worker.failure = ""
                 self._succeed(sim, worker)
+                heard.append(worker.index)
+            elif worker.step in _PUSHES and outcome.code is ErrorCode.BLOCKED and self._crew.is_able(worker):
+                self._crew.set_step(worker, Step.BACK_OFF if worker.step is Step.PUSH else Step.PUSH)
                 heard.append(worker.index)
             else:
                 self._set_back(sim, worker, outcome.message if outcome.status is ActionStatus.FAILED else "")
@@ -135,6 +144,8 @@ class Jobs:
         if order is None:
             return GoTo(plan.places[worker.place], None, None, None)
         stream = plan.streams[order.stream]
+        if step in _PUSHES:
+            return self._push(sim, worker, order)
         if step in _DRIVES:
             return GoTo(plan.places[order.origin if step is Step.FETCH else order.destination], None, None, None)
         if step is Step.PICK:
@@ -150,6 +161,20 @@ class Jobs:
             return Wait(seconds)
         else:
             self._succeed(sim, worker)
+        return None
+
+    def _push(self, sim: Simulation, worker: Worker, order: OrderRecord) -> ActionRecord | None:
+        pushing = Pushing(sim._engine.state, self._plan, self._crew)
+        if pushing.is_done(worker, order):
+            self._complete(sim, worker)
+        elif worker.setbacks < MOST_MOVES:
+            worker.setbacks += 1
+            return pushing.next_move(worker, order)
+        else:
+            self._release(worker)
+            self._orders.fail(f"{worker.load!r} was not at its place after {MOST_MOVES} moves.")
+        worker.load, worker.setbacks = "", 0
+        self._crew.set_step(worker, Step.REST)
         return None
 
     def _succeed(self, sim: Simulation, worker: Worker) -> None:
@@ -192,6 +217,8 @@ class Jobs:
     def _set_back(self, sim: Simulation, worker: Worker, failure: str) -> None:
         """Its action has failed, or without a `failure` someone has canceled it."""
         crew, order = self._crew, worker.order
+        if worker.step in _PUSHES:
+            worker.setbacks = 0
         # A cancel, a stall and an empty battery say nothing against the order, and end when their cause does.
         if failure and crew.is_able(worker):
             worker.setbacks, worker.failure = worker.setbacks + 1, failure

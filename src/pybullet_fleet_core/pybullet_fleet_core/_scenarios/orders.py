@@ -11,13 +11,15 @@ from .._reports.results import OTHER_CAUSES
 from ..geometry import Floats
 from .plan import Plan, Stream
 
-ORDER_STREAMS, STARTS = 1, 2
+ORDER_STREAMS, STARTS, SCATTER = 1, 2, 3
 """Tags that keep the random streams of a scenario apart, from each other and from `Simulation.random`."""
 WINDOW = 1000
 """The most waiting orders of one stream that exist as records. Those behind them are only counted."""
 ATTEMPTS = 5
 _BLOCK = 256
 _CAUSES = 20
+_NEARLY = 1.5
+"""On a square grid, this takes in the diagonal neighbours."""
 _NO_MORE = 1e18
 """A time that is never reached. Snapshots hold finite numbers only."""
 
@@ -93,8 +95,12 @@ def _age(order: OrderRecord) -> tuple[float, int]:
     return order.created, order.id
 
 
-def _places(stream: Stream, first: float, second: float) -> tuple[int, int]:
+def _places(plan: Plan, stream: Stream, first: float, second: float) -> tuple[int, int]:
     origin, choices = stream.origins[int(first * len(stream.origins))], stream.destinations
+    if stream.pushes:
+        choices = [place for place in choices if place != origin]
+        distances = np.linalg.norm(plan.positions[choices] - plan.positions[origin], axis=1)
+        choices = np.array(choices)[distances <= _NEARLY * distances.min()].tolist()
     # Both lists are sorted, so the origin can be left out without a copy.
     own = bisect.bisect_left(choices, origin)
     if own == len(choices) or choices[own] != origin:
@@ -127,7 +133,7 @@ class Orders:
                 self._advance(index, feed.arrived)
             while feed.drawn.count < feed.arrived.count and feed.waiting < WINDOW:
                 number, created = feed.drawn.count, now if stream.backlog else feed.drawn.time
-                places = _places(stream, *_draws(self._plan, index, number)[1:])
+                places = _places(self._plan, stream, *_draws(self._plan, index, number)[1:])
                 self.put_back(OrderRecord(created, number * len(self.books.feeds) + index, index, *places))
                 self._advance(index, feed.drawn)
             self.books.due = min(self.books.due, feed.arrived.time)

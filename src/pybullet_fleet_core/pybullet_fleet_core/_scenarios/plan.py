@@ -32,7 +32,7 @@ class Stream:
     destinations: list[int]
     fleets: list[int]
     item: str
-    """The model that a delivery carries."""
+    """The model that a delivery carries, or the pattern of the names of what is pushed."""
     load_time: float
     unload_time: float
     room: int = 1
@@ -41,6 +41,10 @@ class Stream:
     @property
     def moves_racks(self) -> bool:
         return self.kind == "goods_to_person"
+
+    @property
+    def pushes(self) -> bool:
+        return self.kind == "push"
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ class Order:
 
     Attributes:
         id: It is the same in every round, and no other order of the run has it.
-        kind: "goods_to_person" or "delivery".
+        kind: "goods_to_person", "delivery" or "push".
         stream: Which entry of the file's ``orders`` it comes from, counted from 0.
         created: In seconds of simulation time.
         waited: Seconds since then.

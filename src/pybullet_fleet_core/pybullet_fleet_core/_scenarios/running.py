@@ -37,6 +37,9 @@ class Scenario:
         seed: int | None = None,
         collision_response: str | None = None,
         resource_paths: Iterable[checks.PathLike] = (),
+        *,
+        physics_profile: str | None = None,
+        island_threads: int | None = None,
     ) -> Scenario:
         """Read a file or a built-in scenario, with all that it names. An error about it has the file and the line.
 
@@ -44,6 +47,8 @@ class Scenario:
             robots: How many there are in all. The fleets that have a ``count`` grow or shrink in proportion.
             duration: In seconds. It, `seed` and `collision_response` replace the file's settings.
             resource_paths: Searched before the file's own.
+            physics_profile: One of the world's, by name. It and `island_threads` replace those of the file's
+                ``physics``.
         """
         robots = None if robots is None else checks.whole("robots", robots, 1, 100_000)
         given: dict[str, Any] = {}
@@ -55,7 +60,13 @@ class Scenario:
             given["collision_response"] = collision_response
         source = Source(scenario, resource_paths)
         source.data["settings"].update(given)
-        return cls(*compile_scenario(source, robots), source.data["settings"]["timestep"])
+        if physics_profile is not None:
+            checks.text("physics_profile", physics_profile)
+        if island_threads is not None:
+            if "physics" not in source.data:
+                raise InvalidValueError(f"{source.path} has no 'physics', so island_threads would have no effect.")
+            source.data["physics"]["island_threads"] = checks.whole("island_threads", island_threads, 1, 256)
+        return cls(*compile_scenario(source, robots, physics_profile), source.data["settings"]["timestep"])
 
     @property
     def name(self) -> str:
@@ -122,6 +133,8 @@ class Scenario:
             seconds += perf_counter() - start
             if progress is not None:
                 progress(sim)
+        if sim.physics is not None:
+            sim.physics.close()
         return dataclasses.replace(
             Run(sim).results(), step_ms=1000 * seconds / sim.tick, real_time_factor=sim.time / seconds
         )

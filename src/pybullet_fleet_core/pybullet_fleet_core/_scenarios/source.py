@@ -130,7 +130,7 @@ class Source:
 
 def pose_of(spec: Mapping[str, Any]) -> Pose:
     x, y, z = spec["position"]
-    return Pose.from_xyz(x, y, z, spec["yaw"])
+    return Pose.from_xyz(x, y, z, spec.get("yaw", 0.0))
 
 
 def _refuse_newer(path: Path) -> None:

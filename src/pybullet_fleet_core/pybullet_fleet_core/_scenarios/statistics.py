@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from .._backends.constants import STATIONARY
 from .._facade.simulation import Simulation
 from .._reports.results import STATES, Incident, Sample
 from .._state.state import State, pair_rows
-from .._state.table import FOLLOW_PATH, Ints
+from .._state.table import FOLLOW_PATH, Flags, Ints
 from .._state.typed import decode, encode_bulk
 from ..geometry import Floats
 from .crew import Crew, Step
@@ -97,11 +98,11 @@ class Statistics:
         states = np.where(queued[rows], WORKING, IDLE)
         states[table.control[rows] == FOLLOW_PATH] = DRIVING
         held = (table.waiting[rows] != 0) | (table.blocker[rows] >= 0) | (crew.steps == Step.HAND_OVER.value)
-        states[held | ((crew.steps > Step.PARK.value) & (crew.steps < Step.OFF.value) & ~queued[rows])] = WAITING
+        states[held | ((crew.steps > Step.PARK.value) & (crew.steps != Step.OFF.value) & ~queued[rows])] = WAITING
         states[(states == IDLE) & (crew.steps == Step.REST.value) & (crew.low() | crew.held_back())] = WAITING
         states[crew.down()] = DOWN
         states[charges > self.charges] = CHARGING
-        states[table.velocity[rows].any(axis=1) | (table.yaw_rate[rows] != 0)] = DRIVING
+        states[self._moving(rows)] = DRIVING
         self.charges = charges
         self.latest, self.lasted = states, np.where(states == self.latest, self.lasted + 1, 1)
         self.odometers[present] = table.odometer[rows[present]]
@@ -114,6 +115,15 @@ class Statistics:
             self.recent[:] = 0
             if len(tally.series) == _SAMPLES:
                 tally.series, tally.span = list(map(_merged, tally.series[::2], tally.series[1::2])), 2 * tally.span
+
+    def _moving(self, rows: Ints) -> Flags:
+        table, bodies = self._state.table, self._state.physics.bodies
+        flags: Flags = table.velocity[rows].any(axis=1) | (table.yaw_rate[rows] != 0)
+        if bodies:
+            # A dynamic body is never quite still.
+            speeds = np.maximum(np.linalg.norm(table.velocity[rows], axis=1), np.abs(table.yaw_rate[rows]))
+            flags &= (speeds > STATIONARY) | ~np.isin(rows, list(bodies))
+        return flags
 
     def _map(self, rows: Ints) -> None:
         if not len(rows):

@@ -46,12 +46,12 @@ class Pool:
         self.slots.update(zip(self.spare[-count:], vacant, strict=True))
 
 
-def open_pools(sim: Simulation, plan: Plan, loads: Sequence[Model], sizes: Sequence[int]) -> dict[str, Pool]:
+def open_pools(sim: Simulation, plan: Plan, loads: Sequence[Model | None], sizes: Sequence[int]) -> dict[str, Pool]:
     """By the file's name for a model: an item for each robot that delivers it, and totes for the stations."""
     models: dict[str, Model] = {}
     fleets: dict[str, set[int]] = {}
     for stream, model in zip(plan.streams, loads, strict=True):
-        if not stream.moves_racks:
+        if model is not None and not stream.moves_racks:
             models[stream.item] = model
             fleets.setdefault(stream.item, set()).update(stream.fleets)
     counts = {item: sum(sizes[fleet] for fleet in served) for item, served in fleets.items()}

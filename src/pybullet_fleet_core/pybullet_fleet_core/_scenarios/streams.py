@@ -1,5 +1,6 @@
 """A scenario's streams of orders, checked against the world and the fleets that are to serve them."""
 
+import warnings
 from collections.abc import Mapping
 
 from .._facade import spawning
@@ -8,9 +9,11 @@ from .._models.builtin import MODELS
 from .._models.description import Model
 from .._models.yaml_files import Keys
 from .._state.actions import HUGE
+from ..errors import FleetWarning
 from .loads import lifts
 from .orders import WINDOW
 from .plan import Stream
+from .pushing import pushable
 from .roster import Group
 from .source import Source
 from .stock import TOTE
@@ -23,8 +26,8 @@ _BACKLOG, _PLACES_PER_ORDER = 100, 30
 
 def plan_streams(
     source: Source, sim: Simulation, world: World, groups: list[Group], index_of: Mapping[str, int]
-) -> tuple[list[Stream], list[Model]]:
-    """The streams, and the model that each has robots carry."""
+) -> tuple[list[Stream], list[Model | None]]:
+    """The streams, and the model that each has robots carry, if any."""
     streams, models = [], []
     for number, spec in enumerate(source.data["orders"]):
         keys, racks = ("orders", number), spec["kind"] == "goods_to_person"
@@ -39,10 +42,13 @@ def plan_streams(
             if not (world.racks and world.stations):
                 message = "goods_to_person needs racks and stations: in 'equipment', or from such a generated world."
                 raise source.error((*keys, "kind"), message)
-        item = RACK if racks else spec.get("item", TOTE)
-        with source.blame(*keys, "item"):
-            name = MODELS / RACK if racks else source.model(item)
-            model = spawning.find_model(sim._engine.state, name, [*source.folders], True)
+        if spec["kind"] == "push":
+            item, model = _pushed(source, sim, keys), None
+        else:
+            item = RACK if racks else spec.get("item", TOTE)
+            with source.blame(*keys, "item"):
+                name = MODELS / RACK if racks else source.model(item)
+                model = spawning.find_model(sim._engine.state, name, [*source.folders], True)
         able = _able_fleets(source, sim, keys, groups, model)
         origins, destinations = _ends(source, world, keys, able)
         lacking = [next((each for each in (*origins, *destinations) if each not in group.places), "") for group in able]
@@ -73,7 +79,21 @@ def plan_streams(
     return streams, models
 
 
-def _able_fleets(source: Source, sim: Simulation, keys: Keys, groups: list[Group], load: Model) -> list[Group]:
+def _pushed(source: Source, sim: Simulation, keys: Keys) -> str:
+    """The pattern of the names of what a stream has robots push."""
+    state, pattern = sim._engine.state, str(source.data["orders"][keys[1]].get("item", "*"))
+    source.refuse(keys, ["load_time", "unload_time"], "nothing is loaded to be pushed")
+    if not (loose := pushable(state, "*")):
+        raise source.error((*keys, "kind"), "push needs loose objects with 'dynamic: true', and there is none.")
+    if not pushable(state, pattern):
+        source.require((*keys, "item"), "loose dynamic object", pattern, [state.names[row] for row in loose])
+    if state.settings.collision_response == "stop":
+        message = "with the collision response 'stop', robots brake for what they are to push. Use 'report'."
+        warnings.warn(str(source.error((*keys, "kind"), message)), FleetWarning, stacklevel=5)
+    return pattern
+
+
+def _able_fleets(source: Source, sim: Simulation, keys: Keys, groups: list[Group], load: Model | None) -> list[Group]:
     spec, state = source.data["orders"][keys[1]], sim._engine.state
     if "fleet" in spec:
         source.require((*keys, "fleet"), "fleet", spec["fleet"], [group.name for group in groups])
@@ -81,7 +101,7 @@ def _able_fleets(source: Source, sim: Simulation, keys: Keys, groups: list[Group
     reasons = []
     for group in groups:
         models = [state.models[key] for key in dict.fromkeys(state.table.model[group.rows].tolist())]
-        unfit = spec["kind"] == "goods_to_person" and not all(lifts(model, load) for model in models)
+        unfit = spec["kind"] == "goods_to_person" and not all(load and lifts(model, load) for model in models)
         reasons.append("runs a tree" if "tree" in group.spec else "cannot lift a rack" if unfit else "")
     if all(reasons):
         listed = "; ".join(f"{group.name!r} {reason}" for group, reason in zip(groups, reasons, strict=True))
@@ -107,5 +127,7 @@ def _ends(source: Source, world: World, keys: Keys, fleets: list[Group]) -> tupl
     if len(destinations) == 1:
         origins = [place for place in origins if place not in destinations]
     if not (origins and destinations):
-        raise source.error(keys, "a delivery needs two different places that its fleets can reach, in 'from' and 'to'.")
+        raise source.error(
+            keys, f"a {spec['kind']} needs two different places that its fleets can reach, in 'from' and 'to'."
+        )
     return origins, destinations

@@ -18,8 +18,10 @@ from .._models.equipment import Charger
 from .._models.yaml_files import Keys
 from ..geometry import Floats
 from .floor import Floor, size_for
+from .objects import add_object, check_object
 from .plan import Station
-from .source import Source, pose_of
+from .source import Source
+from .yard import lay_out
 
 RACK = "rack"
 AT_PLACE = 0.25
@@ -49,7 +51,7 @@ def build_world(source: Source, sim: Simulation, robots: int) -> World:
     """Add all but the robots and the lane graphs, which need each other."""
     spec, world = source.data["world"], World()
     generated: dict[str, list[Any]] = defaultdict(list)
-    lanes = [key for key in ("nav_graphs", "grid", "goods_to_person") if key in spec]
+    lanes = [key for key in ("nav_graphs", "grid", "goods_to_person", "yard") if key in spec]
     if len(lanes) > 1:
         source.one_of(("world",), lanes)
     folders = []
@@ -57,6 +59,11 @@ def build_world(source: Source, sim: Simulation, robots: int) -> World:
         source.refuse(("world",), ["file"], "goods_to_person makes a building of its own")
         floor = _floor(source, robots)
         world.graphs, generated = [floor.graph], floor.equipment
+    elif "yard" in spec:
+        source.refuse(("world",), ["file"], "yard makes a building of its own")
+        with source.blame("world", "yard"):
+            graph, generated["objects"] = lay_out(spec["yard"], robots)
+        world.graphs = [graph]
     elif "file" in spec:
         with source.blame("world", "file"):
             file = resolve_environment(source.model(spec["file"]), source.folders)
@@ -77,11 +84,22 @@ def build_world(source: Source, sim: Simulation, robots: int) -> World:
         return [*((_GENERATED, each) for each in generated[key]), *own]
 
     for keys, each in entries("objects"):
-        _add_object(source, sim, world, keys, each)
+        if keys != _GENERATED:
+            check_object(source, keys, each)
+        if "scatter" not in each:
+            world.objects.update(dict.fromkeys(add_object(source, sim, world.places, keys, each), keys))
     feeds = _add_conveyors(source, sim, entries("conveyors"))
     for keys, each in entries("stations"):
         _add_station(source, world, keys, each, feeds)
     return world
+
+
+def scatter_objects(source: Source, sim: Simulation, world: World, robots: int) -> None:
+    """After the robots, which can start only on nodes."""
+    for index, spec in enumerate(source.data["equipment"]["objects"]):
+        if "scatter" in spec:
+            keys = ("equipment", "objects", index)
+            world.objects.update(dict.fromkeys(add_object(source, sim, world.places, keys, spec, robots), keys))
 
 
 def _floor(source: Source, robots: int) -> Floor:
@@ -153,26 +171,6 @@ def _add_racks(source: Source, sim: Simulation, world: World, generated: list[st
         with source.blame(*keys):
             sim.add_objects(MODELS / RACK, np.array([world.places[at] for at in places]), names=world.racks.values())
         world.objects.update(dict.fromkeys(world.racks.values(), keys))
-
-
-def _add_object(source: Source, sim: Simulation, world: World, keys: Keys, spec: dict[str, Any]) -> None:
-    if keys != _GENERATED and source.one_of(keys, ("model", "shape")) == "model":
-        source.refuse(keys, ["size"], "a model has its own size")
-    pose, mode = (
-        pose_of(spec),
-        "static" if spec.get("static", "shape" in spec) else "3d",
-    )
-    if "model" in spec:
-        with source.blame(*keys, "model"):
-            model = spawning.find_model(sim._engine.state, source.model(spec["model"]), [*source.folders], True)
-    with source.blame(*keys):
-        if "shape" in spec:
-            model = spawning.shape_model(spec["shape"], spec.get("size", 1.0), None)
-        spawning.add(sim._engine, model, [pose], [spec["name"]], mode)
-        if "mass" in spec:
-            sim[spec["name"]].mass = spec["mass"]
-    if mode != "static":
-        world.objects[spec["name"]] = keys
 
 
 def _add_conveyors(source: Source, sim: Simulation, entries: list[tuple[Keys, dict[str, Any]]]) -> dict[str, str]:

@@ -1,0 +1,96 @@
+"""Orders to push a loose object to a place. Each move follows from where robot and object are, so nothing is kept."""
+
+import cmath
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from .._state.actions import Move
+from .._state.state import State
+from .._state.table import NO_DRIVE
+from ..errors import UnreachableGoalError
+from .crew import Crew, Step, Worker
+from .loads import extent
+from .orders import OrderRecord
+from .plan import Plan
+
+THERE = 0.3
+"""Within this many metres of its place, an object has been pushed there."""
+MOST_MOVES = 25
+"""For one order. An object against a wall, or one that is too heavy, would otherwise keep its robot for ever."""
+_GAP, _IN_LINE, _STROKE = 0.1, 0.2, 2.0
+_PATIENCE = 1.0
+"""Seconds. Two robots that push against each other gain nothing by waiting."""
+_BACK, _ASIDE = 0.5, 0.9
+_FLAT = 0.7
+"""How far the side of a square is from its middle, as a share of its corners' distance."""
+
+
+def pushable(state: State, pattern: str) -> list[int]:
+    """The rows of the dynamic objects that are no robots, whose names fit, and that nothing carries."""
+    table, rows = state.table, np.array(sorted(state.physics.bodies), dtype=np.int64)
+    loose = rows[(table.drive[rows] == NO_DRIVE) & (table.carrier[rows] < 0)].tolist()
+    return [row for row in loose if state.names[row] == pattern or fnmatchcase(state.names[row], pattern)]
+
+
+class Pushing:
+    """Points on the floor are complex numbers here."""
+
+    def __init__(self, state: State, plan: Plan, crew: Crew) -> None:
+        self._state, self._plan, self._crew = state, plan, crew
+
+    def _at(self, row: int) -> complex:
+        return complex(*self._state.table.position[row, :2].tolist())
+
+    def _place(self, index: int) -> complex:
+        return complex(*self._plan.points[index][:2])
+
+    def is_done(self, worker: Worker, order: OrderRecord) -> bool:
+        row = self._state.rows.get(worker.load)
+        return row is not None and abs(self._at(row) - self._place(order.destination)) <= THERE
+
+    def next_move(self, worker: Worker, order: OrderRecord) -> Move:
+        state, robot = self._state, worker.row
+        if worker.step is Step.BACK_OFF:
+            # Both of two that meet head on go to their right, and so pass each other.
+            ahead = cmath.rect(1.0, state.table.yaw.item(robot))
+            back = self._at(robot) - _BACK * ahead
+            path = [back, back - 1j * _ASIDE * ahead]
+        else:
+            if worker.load not in state.rows:
+                worker.load = self._choose(order)
+            path = self._way(robot, state.rows[worker.load], self._place(order.destination))
+        height = state.table.position.item(robot, 2)
+        reverse = worker.step is Step.BACK_OFF
+        return Move([(point.real, point.imag, height) for point in path], None, reverse, None, _PATIENCE)
+
+    def _choose(self, order: OrderRecord) -> str:
+        """The one nearest the origin, of those that no robot has and that are not there already."""
+        state, plan, goal = self._state, self._plan, self._place(order.destination)
+        taken = {worker.load for worker in self._crew.workers}
+        rows = [
+            row
+            for row in pushable(state, plan.streams[order.stream].item)
+            if state.names[row] not in taken and abs(self._at(row) - goal) > 2 * THERE
+        ]
+        if not rows:
+            raise UnreachableGoalError("No loose object was free to be pushed.")
+        distances = np.linalg.norm(state.table.position[rows] - plan.points[order.origin], axis=1)
+        return state.names[rows[int(distances.argmin())]]
+
+    def _way(self, robot: int, item: int, goal: complex) -> list[complex]:
+        """Through the object if the robot is behind it, and otherwise round it to there."""
+        middle = self._at(item)
+        left, onward = abs(goal - middle), cmath.rect(1.0, cmath.phase(goal - middle))
+        radii = sum(extent(self._state.model_of(row)).radius for row in (robot, item))
+        clear = radii + _GAP
+        # In the object's frame, whose x axis points at the goal.
+        here = (self._at(robot) - middle) / onward
+        side = 1j * clear * (1 if here.imag >= 0 else -1)
+        if -2 * clear < here.real < 0 and abs(here.imag) < _IN_LINE:
+            path = [complex(min(left, _STROKE) - _FLAT * radii)]
+        else:
+            path = [side + min(here.real, _FLAT * clear)] if here.real > 0 and abs(here.imag) < radii else []
+            path += [side - _FLAT * clear] if here.real > -_FLAT * clear else []
+            path.append(complex(-clear))
+        return [middle + point * onward for point in path]
