@@ -11,6 +11,8 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   action/MoveAction.action
   msg/Collision.msg
   msg/Collisions.msg
+  msg/Contact.msg
+  msg/Contacts.msg
   msg/ErrorCode.msg
   msg/FleetPoses.msg
   msg/MoveGoal.msg

@@ -22,7 +22,8 @@
     replay_start: 0.0
     replay_end: 0.0
 
-    real_time_factor: 1.0
+    # If set, it replaces that of the physics profile.
+    # real_time_factor: 1.0
     start_paused: false
     threads: 1
     # If set, it replaces that of a resumed run.
@@ -39,6 +40,14 @@
     # blocked_timeout: 30.0
     # lane_clearance: 0.0
 
+    # With pybullet, objects can be dynamic. Empty and 0: as in the world, the scenario or the resumed run.
+    physics: ""
+    physics_profile: ""
+    island_threads: 0
+    collision_method: ""
+    # dynamic: [robot_1, "box_*"]
+    physics_window: false
+
     world_frame: map
     root_frame: world
     small_fleet: 20
@@ -51,6 +60,7 @@
     tf_rate: 50.0
     pose_rate: 50.0
     joint_state_rate: 50.0
+    contact_rate: 50.0
     marker_rate: 10.0
     feedback_rate: 5.0
     diagnostics_rate: 1.0

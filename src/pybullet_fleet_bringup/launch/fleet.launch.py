@@ -34,10 +34,18 @@ OVERRIDES = {
     "real_time_factor": (float, "Seconds of simulation time per second of wall time. 0: as fast as it can."),
     "start_paused": (bool, "Whether to wait for a call of fleet/resume before the first step."),
     "snapshot_dir": (str, "The folder of the snapshots."),
+    "collision_response": (str, "stop: robots brake for obstacles. report: they hit them."),
+    "physics": (str, "pybullet, to let objects be dynamic."),
+    "physics_profile": (str, "The name of a <physics> element of the world."),
+    "island_threads": (int, "How many processes share the dynamic bodies."),
+    "collision_method": (str, "hybrid, closest_points or contact_points."),
+    "dynamic": (str, "Names or glob patterns of the robots and objects that are dynamic, separated by commas."),
+    "physics_window": (bool, "Whether to open PyBullet's own window."),
 }
 OF_A_SCENARIO = ("robots", "duration")
 FILES = ("record", "resume", "replay")
 SWITCHES = ("true", "false", "1", "0")
+GAZEBO_ENGINES = ("ode", "bullet", "dart", "simbody")
 EXPECTED = {int: "a whole number", float: "a number", bool: "true or false"}
 
 
@@ -55,10 +63,15 @@ def overrides(context: LaunchContext) -> dict[str, object]:
     for name in FILES:
         if texts.get(name, "").lower() in SWITCHES:
             get_logger("fleet").warning(f"The argument {name} takes a file, so {texts.pop(name)!r} has no effect here.")
+    # Likewise, one that also starts Gazebo may name that one's engine.
+    if texts.get("physics", "").lower() in (*GAZEBO_ENGINES, *SWITCHES):
+        get_logger("fleet").warning(f"The argument physics takes pybullet, so {texts.pop('physics')!r} has no effect.")
     if "resume" in texts or "replay" in texts:
         given |= {"world": "", "nav_graphs": "", "scenario": "", "robots": 0, "duration": 0.0}
     if "replay" in texts:
         given |= {"record": "", "resume": "", "results_files": ""}
+        given |= {"physics": "", "physics_profile": "", "collision_method": "", "dynamic": ""}
+        given |= {"island_threads": 0, "physics_window": False}
     if "scenario" in texts:
         # The parameters file has a world, which the node would refuse beside a scenario.
         given["world"] = ""

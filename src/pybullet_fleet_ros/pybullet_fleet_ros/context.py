@@ -10,6 +10,7 @@ from .inventory import Inventory
 from .moves import OpenMoves
 from .pacer import Pacer
 from .parameters import Parameters
+from .physics import Failures
 from .playback import Playback
 from .roster import Fleet, Roster
 from .running_recorder import RunningRecorder
@@ -29,6 +30,7 @@ class Context:
         self.endpoints = Endpoints(self.roster, parameters)
         self.moves = OpenMoves(sim)
         self.scenario = RunningScenario(sim, from_start=bool(parameters.scenario or parameters.resume))
+        self.physics_failures = Failures()
         self.pacer = Pacer()
         self.pacer.paused = parameters.start_paused
 

@@ -9,14 +9,15 @@ from rclpy.action import ActionServer
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from pybullet_fleet_core import ErrorCode
+from pybullet_fleet_core import ErrorCode, FleetError
 from pybullet_fleet_core.errors import RecordingError
 
 from .bridges import BRIDGES, Bridge
 from .context import Context
 from .executor import Dispatcher
-from .logs import warnings_logged
+from .logs import sendable, warnings_logged
 from .parameters import declare_parameters, given_parameters
+from .physics import take_pace
 from .world import make_simulation
 
 # All in seconds of wall time.
@@ -29,6 +30,8 @@ _LONGEST_WAIT = 0.02
 """Bounds the delay of throttled messages, of submitted commands and of the reaction to a signal."""
 _FAREWELL = 0.2
 """For the last results to reach their clients."""
+
+_MOST_FAILURES = 3
 
 
 class FleetNode:
@@ -52,6 +55,8 @@ class FleetNode:
             parameters = declare_parameters(self.node)
             with warnings_logged(self.node):
                 self.sim, playback = make_simulation(parameters, given_parameters(self.node))
+            if playback is None:
+                take_pace(self.node, self.sim, given_parameters(self.node))
             self.context = Context(self.node, self.sim, parameters, playback)
         except BaseException:
             self.node.destroy_node()
@@ -97,7 +102,27 @@ class FleetNode:
                 context.recorder.fail(error)
             else:
                 context.playback.error = str(error)
+        except FleetError as error:
+            if self.sim.physics is None:
+                raise
+            self._survive(error)
+        else:
+            if not wait:
+                context.physics_failures.in_a_row = 0
         return wait
+
+    def _survive(self, error: FleetError) -> None:
+        """The next step starts new workers. If that keeps failing, time must not run on with the bodies frozen."""
+        failures = self.context.physics_failures
+        failures.count, failures.in_a_row, failures.last = (
+            failures.count + 1,
+            failures.in_a_row + 1,
+            sendable(str(error)),
+        )
+        self.node.get_logger().error(failures.last)
+        if failures.in_a_row >= _MOST_FAILURES:
+            self.node.get_logger().error(f"Paused: physics has failed in {failures.in_a_row} steps in a row.")
+            self.context.pacer.paused = True
 
     def _serve(self, start: float, wait: float) -> None:
         now = time.monotonic()
@@ -118,6 +143,8 @@ class FleetNode:
         self._dispatcher.close()
         # Last, since a request could be applied up to here.
         self.context.recorder.close()
+        if self.sim.physics is not None:
+            self.sim.physics.close()
         # `destroy_node` leaves action servers alone, and they would keep the node in the graph until it is collected.
         for waitable in list(self.node.waitables):
             if isinstance(waitable, ActionServer):

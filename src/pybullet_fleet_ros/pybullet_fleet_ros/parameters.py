@@ -61,6 +61,12 @@ class Parameters:
     collision_margin: float = _at_start(0.0, "Objects this close, in metres, count as touching.")
     collision_frequency: float = _at_start(0.0, "Collision reports per simulated second. 0: after every step.")
     blocked_timeout: float = _at_start(30.0, "Simulated seconds spent blocked after which a move fails. 0: never.")
+    physics: str = _at_start("", "pybullet, to let objects be dynamic. Empty: all are kinematic.")
+    physics_profile: str = _at_start("", "The name of a <physics> element of the world. Empty: its default one.")
+    island_threads: int = _at_start(0, "How many processes share the dynamic bodies. 0: as in the profile.")
+    collision_method: str = _at_start("", "hybrid, closest_points or contact_points. Empty: hybrid, or the file's.")
+    dynamic: tuple[str, ...] = _at_start((), "Names or glob patterns of the robots and objects that are dynamic.")
+    physics_window: bool = _at_start(False, "Whether to open PyBullet's own window.")
     world_frame: str = _at_start("map", "The frame of all poses.")
     root_frame: str = _at_start("world", "A frame above the world frame, and identical to it. Empty: none.")
     small_fleet: int = _at_start(20, "While there are at most this many robots, each gets endpoints of its own.")
@@ -71,6 +77,7 @@ class Parameters:
     tf_rate: float = _rate(50.0, "messages on /tf")
     pose_rate: float = _rate(50.0, "messages on fleet/poses")
     joint_state_rate: float = _rate(50.0, "messages on fleet/joint_states")
+    contact_rate: float = _rate(50.0, "messages on fleet/contacts")
     marker_rate: float = _rate(10.0, "messages on each marker topic")
     feedback_rate: float = _rate(5.0, "feedback messages for each goal")
     diagnostics_rate: float = _rate(1.0, "messages on /diagnostics")
@@ -164,7 +171,7 @@ def _checked(name: str, value: Any) -> Any:
     kind = type(_FIELDS[name].default)
     if kind is tuple:
         # A launch argument is one string, so a list may be written as in PATH.
-        separator = "," if name == "robot_endpoints" else os.pathsep
+        separator = "," if name in ("robot_endpoints", "dynamic") else os.pathsep
         items = value.split(separator) if isinstance(value, str) else value
         if isinstance(items, list | tuple) and all(isinstance(item, str) for item in items):
             return tuple(item for item in items if item)

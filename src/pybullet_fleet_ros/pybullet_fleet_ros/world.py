@@ -10,6 +10,7 @@ from pybullet_fleet_core import Agent, FleetWarning, SimObject, Simulation
 from pybullet_fleet_core.errors import InvalidValueError
 from pybullet_fleet_core.traffic import LaneGraph
 
+from . import physics
 from .parameters import Parameters
 from .playback import Playback
 
@@ -36,12 +37,18 @@ def make_simulation(parameters: Parameters, given: Collection[str]) -> tuple[Sim
             raise InvalidValueError(f"The parameter {name} has no effect, since the parameter {needed} is not set.")
     if parameters.replay:
         _refuse_beside("replay", parameters, given, (*_MAKE_A_WORLD, "resume", "record", "results_files"))
+        _refuse_beside("replay", parameters, given, physics.PARAMETERS)
         playback = Playback(parameters)
         return playback.sim, playback
     if parameters.resume:
         _refuse_beside("resume", parameters, given, _MAKE_A_WORLD)
-        return _resumed(parameters, given), None
-    return _from_scenario(parameters, given) if parameters.scenario else _from_world(parameters), None
+        sim = _resumed(parameters, given)
+        if sim.physics is not None and parameters.physics_profile:
+            sim.physics.use_profile(parameters.physics_profile)
+    else:
+        sim = _from_scenario(parameters, given) if parameters.scenario else _from_world(parameters)
+    physics.configure(sim, parameters)
+    return sim, None
 
 
 def _refuse_beside(source: str, parameters: Parameters, given: Collection[str], others: Collection[str]) -> None:
@@ -86,6 +93,7 @@ def _from_world(parameters: Parameters) -> Simulation:
     sim = Simulation(
         timestep=parameters.timestep,
         backend=parameters.backend,
+        physics=parameters.physics or None,
         collision_response=parameters.collision_response,
         threads=parameters.threads,
         seed=parameters.seed,
@@ -93,8 +101,11 @@ def _from_world(parameters: Parameters) -> Simulation:
         collision_frequency=parameters.collision_frequency or None,
         blocked_timeout=parameters.blocked_timeout or None,
     )
+    profile = parameters.physics_profile if parameters.physics and parameters.physics_profile else None
     if parameters.world:
-        SimObject.from_sdf(parameters.world, sim, resource_paths=parameters.resource_paths)
+        SimObject.from_sdf(parameters.world, sim, resource_paths=parameters.resource_paths, physics_profile=profile)
+    elif profile is not None:
+        raise InvalidValueError("The parameter physics_profile names one of a world's, and there is no world.")
     _add_graphs(sim, [LaneGraph.from_file(path) for path in parameters.nav_graphs], parameters.lane_clearance or None)
     return sim
 
@@ -117,6 +128,7 @@ def _from_scenario(parameters: Parameters, given: Collection[str]) -> Simulation
         seed=parameters.seed if "seed" in given else None,
         collision_response=parameters.collision_response if "collision_response" in given else None,
         resource_paths=parameters.resource_paths,
+        physics_profile=parameters.physics_profile or None,
     )
     return scenario.build(backend=parameters.backend, threads=parameters.threads)
 

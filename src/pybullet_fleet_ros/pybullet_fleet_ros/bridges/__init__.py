@@ -5,6 +5,7 @@ from .clock import ClockBridge
 from .cmd_vel import CmdVelBridge
 from .collision_markers import CollisionMarkersBridge
 from .collisions import CollisionsBridge
+from .contacts import ContactsBridge
 from .deadlocks import DeadlocksBridge
 from .diagnostics import DiagnosticsBridge
 from .faults import FaultsBridge
@@ -32,6 +33,7 @@ BRIDGES: tuple[type[Bridge], ...] = (
     PosesBridge,
     JointStatesBridge,
     CollisionsBridge,
+    ContactsBridge,
     RmfBridge,
     StaticTfBridge,
     MarkersBridge,

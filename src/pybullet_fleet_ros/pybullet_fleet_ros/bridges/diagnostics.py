@@ -20,6 +20,10 @@ _LISTED = 20
 """The most deadlocks that are described."""
 
 
+def _per_step(before: Mapping[str, float], after: Mapping[str, float], steps: int) -> dict[str, float]:
+    return {name: 1000 * (seconds - before.get(name, 0.0)) / steps for name, seconds in after.items()}
+
+
 class DiagnosticsBridge(Bridge):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -28,6 +32,7 @@ class DiagnosticsBridge(Bridge):
         self._factor = 0.0
         self._behind = False
         self._stage_ms: dict[str, float] = {}
+        self._detail_ms: dict[str, float] = {}
 
     def _begin_window(self, now: float) -> None:
         self._since, self._profile, self._pace = now, self.context.sim.profile(), self._requested_pace()
@@ -43,6 +48,7 @@ class DiagnosticsBridge(Bridge):
         if self._outlet.due(now, self.context.parameters.diagnostics_rate, self.context.version):
             header = Header(stamp=self.context.clock.stamp)
             status = [self._simulation(), self._world(), *self._traffic(), *self._scenario(), *self._recording()]
+            status += self._physics()
             self._outlet.publish(DiagnosticArray(header=header, status=status))
 
     def _measure(self, now: float) -> None:
@@ -53,10 +59,8 @@ class DiagnosticsBridge(Bridge):
         # One step more, since a window can end just before one is due.
         self._behind = self._steady and (steps + 1) * sim.timestep / elapsed < _KEEPING_UP * self._pace
         if steps:
-            self._stage_ms = {
-                stage: 1000 * (seconds - before.seconds.get(stage, 0.0)) / steps
-                for stage, seconds in after.seconds.items()
-            }
+            self._stage_ms = _per_step(before.seconds, after.seconds, steps)
+            self._detail_ms = _per_step(before.details, after.details, steps)
         self._begin_window(now)
 
     def _simulation(self) -> DiagnosticStatus:
@@ -120,6 +124,26 @@ class DiagnosticsBridge(Bridge):
             error = self.context.recorder.error
             level = DiagnosticStatus.ERROR if error else DiagnosticStatus.OK
             yield self._status("recording", level, error or "Recording", {"file": sendable(parameters.record)})
+
+    def _physics(self) -> Iterator[DiagnosticStatus]:
+        if (physics := self.context.sim.physics) is None or self.context.playback is not None:
+            return
+        profile, failures = physics.profile, self.context.physics_failures
+        values = {
+            "profile": sendable(profile.name),
+            "step_size": profile.step_size,
+            "solver_iterations": profile.solver_iterations,
+            "island_threads": profile.island_threads,
+            "collision_method": physics.collision_method,
+            "failed_steps": failures.count,
+            **{f"step_ms.{name}": f"{ms:.4f}" for name, ms in self._detail_ms.items()},
+        }
+        if failures.in_a_row:
+            yield self._status("physics", DiagnosticStatus.ERROR, failures.last, values)
+        elif failures.count:
+            yield self._status("physics", DiagnosticStatus.WARN, f"Running again after: {failures.last}", values)
+        else:
+            yield self._status("physics", DiagnosticStatus.OK, "Running", values)
 
     def _status(self, part: str, level: bytes, message: str, values: Mapping[str, object]) -> DiagnosticStatus:
         node = self.context.node

@@ -27,6 +27,7 @@ class SpawningBridge(Bridge):
             max_angular_accel=request.max_angular_accel or None,
             ground=request.ground,
             collision_mode=request.collision_mode or "3d",
+            dynamic=request.dynamic,
             resource_paths=parameters.resource_paths,
             trusted=False,
         )
