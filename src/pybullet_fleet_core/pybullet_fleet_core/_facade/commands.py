@@ -166,13 +166,13 @@ def set_dynamic(engine: Engine, row: int, dynamic: bool) -> None:
         raise UnsupportedError(f"{state.names[row]!r} is static. Set its collision_mode to '3d' first.")
     if row in state.site.workcells or row in state.site.fixture_rows():
         raise UnsupportedError(f"{state.names[row]!r} is equipment, which moves by its own rules and is never dynamic.")
+    if dynamic and joints.commands_wheels(state, row):
+        raise UnsupportedError(f"{state.names[row]!r} has a command for its wheels' joints. Let that end first.")
     if dynamic:
         bodies.make_dynamic(state, row)
     else:
         bodies.make_kinematic(state, row)
-        joints = state.joints.of(row)
-        joints[:, 1] = joints[:, 1] if row in state.posing else joints[:, 0]
-        if len(joints):
+        if state.joints.count[row]:
             engine.backend.scene.joints_changed(row, moved=True)
         engine.backend.scene.wake(row)
         trips.displaced(state, rows)

@@ -20,7 +20,15 @@ class Guide:
     yaw_rate: float = 0.0
     joints: list[float] = field(default_factory=list)
     stuck: int = 0
-    """For how many steps the body has been unable to follow."""
+    """For how many steps the body has been unable to follow, since it last came nearer to its aim than ever."""
+    action: int = -1
+    """The id of the action that `stuck` and `tries` count for."""
+    tries: int = 0
+    """How often it has set out anew."""
+    aim: list[float] = field(default_factory=list)
+    """The waypoint or the joint targets that it is bound for, and below its least distance from them so far."""
+    nearest: float = 0.0
+    tipped: bool = False
 
 
 @dataclass(slots=True)
@@ -36,6 +44,8 @@ class Body:
     """While a dynamic robot holds it: its pose in the frame of the link that does."""
     borrowed: bool = False
     """Whether it is dynamic only while it is held."""
+    flies: bool = False
+    """Whether it is a robot that could fly while it was kinematic."""
     rested: int = 0
     """For how many steps it has been at rest."""
     fingerprint: int = 0

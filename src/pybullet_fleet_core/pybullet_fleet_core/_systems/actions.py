@@ -192,5 +192,10 @@ def give_up(state: State, action: ActionRecord) -> None:
     if blocker == row and not table.stalled[row]:
         fail(state, action, ErrorCode.BATTERY_EMPTY, f"The battery of {state.names[row]!r} is empty.")
         return
-    cause = "stalled" if blocker == row else f"blocked by {state.names[blocker]!r}"
+    cause = kind_of_stall(state, row) if blocker == row else f"blocked by {state.names[blocker]!r}"
     fail(state, action, ErrorCode.BLOCKED, f"{state.names[row]!r} was {cause} for {waited:g} s.")
+
+
+def kind_of_stall(state: State, row: int) -> str:
+    body = state.physics.bodies.get(row)
+    return "tipped over" if body and body.guide and body.guide.tipped else "stalled"

@@ -11,7 +11,6 @@ from .._state.timers import Timers
 from .._state.traffic import Mode
 from ..errors import FleetError
 from . import actions, contacts, handling, moves, site, waits  # noqa: F401 (importing them adds their runners)
-from .physics import leash
 from .physics import stage as physics
 from .removal import remove
 from .site import slotcars
@@ -51,10 +50,12 @@ def _follow_rules(state: State, backend: SimBackend, timers: Timers, stage: phys
         backend.refresh(timers)
         heights = site.prepare(backend.scene)
         timers.lap("site")
+    if stage is not None:
+        stage.before_motion()
     signalled, touching = backend.advance(timers)
     # The tick turns first, so that events carry the time at which their outcome is there to see.
     state.tick += 1
-    lagging = () if stage is None else leash.correct_signals(backend.scene, backend.signals, stage.truths)
+    lagging = () if stage is None else stage.after_motion(backend.signals)
     if signalled or stage is not None:
         _take_signals(state, backend)
         timers.lap("actions")

@@ -1,92 +1,137 @@
-"""The motors of dynamic bodies, which follow their guides."""
+"""The motors of dynamic bodies, which follow their guides.
+
+Every joint has a velocity motor that gives no more than its effort. PyBullet solves those in each substep, and the
+speeds that they aim at are corrected some fifty times a second.
+"""
 
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass, field
 
 from ..._models.wheels import wheels_of
-from ..._state.table import DIFFERENTIAL
-from ...geometry import quat_to_yaw
-from ..dynamics.batch import PASSIVE, TRACK, Records
+from ..dynamics.batch import KEEP_SPEED, PASSIVE, TRACK, Records
 from ..dynamics.setup import Setup
+from ..dynamics.traction import Traction, traction_of
 from .assembly import Member
 from .client import Client
+from .gliders import Glider
+from .steering import Course, for_wheels, pose_of
 
-_GAIN = 3.0
-"""The share of a pose error that is made up for in a second."""
+_PERIOD = 0.025
+_JOINT_GAIN = 15.0
+"""Speed for each unit of a joint's error, in 1/s."""
 _DEFAULT_EFFORT = 1000.0
-_RESERVE = 2.0
-"""How many times its acceleration limit a drive without wheels can give."""
+_STRAINING = 0.01
+"""A robot that is this many metres off its guide may be asking more of its motors than they have."""
+
+
+@dataclass(slots=True)
+class _Motors:
+    """Those of one object, for one step."""
+
+    member: Member
+    efforts: list[float]
+    servos: list[tuple[int, float, float, float]] = field(default_factory=list)
+    """For each joint but the wheels: its column, where its guide starts, that one's speed, and its own top speed."""
+    traction: Traction | None = None
+    course: Course | None = None
+
+    @property
+    def is_steady(self) -> bool:
+        """Whether the speeds of the first substep do for all."""
+        return not self.servos and (self.course is None or self.course.is_steady)
 
 
 class Drives:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._substep = 0.0
-        self._pushed: list[tuple[int, float, float, float, float, float, float, float]] = []
+        self._substep, self._substeps, self._stride = 0.0, 1, 1
+        self._motors: list[_Motors] = []
+        self._gliders: dict[Member, Glider] = {}
 
     def begin(self, setup: Setup, members: list[Member], bodies: Records, joints: Records) -> None:
-        """Set the motors for a step. PyBullet's bodies are as the batch has them."""
-        client, self._substep, self._pushed = self._client, setup.substep, []
-        speeds = ((joints["goal"] - joints["position"]) / setup.timestep).tolist()
-        yaws = quat_to_yaw(bodies["pose"][:, 3:]).tolist()
+        """Take in the guides of a step. PyBullet's bodies are as the batch has them."""
+        self._substep, self._substeps = setup.substep, setup.substeps
+        self._stride = max(int(_PERIOD / setup.substep + 1e-9), 1)
+        names = ("first_joint", "steering", "powered", "guide", "limits")
+        firsts, steerings, powered, guides, limits = (bodies[name].tolist() for name in names)
+        starts, goals = joints["start"].tolist(), joints["goal"].tolist()
+        known, self._gliders, self._motors = self._gliders, {}, []
         for member in members:
-            body, model, yaw = bodies[member.index], member.spec.model, yaws[member.index]
-            first = int(body["first_joint"])
-            targets = speeds[first : first + len(member.links) - 1]
-            if member.spec.drive and member.links[0] < 0 and not member.body.fixed:
-                vx, vy, turn = _wanted(body, yaw)
-                wheels = wheels_of(model) if member.spec.drive == DIFFERENTIAL else ()
-                forward = vx * math.cos(yaw) + vy * math.sin(yaw)
-                if wheels and body["steering"] == TRACK and body["powered"]:
-                    turn += _GAIN * forward * (vy * math.cos(yaw) - vx * math.sin(yaw))
-                for wheel in wheels:
-                    targets[wheel.column] = wheel.sign * (forward - turn * wheel.offset) / wheel.radius
-                if not wheels:
-                    self._push(member, body, vx, vy, turn)
-            if targets:
-                forces = [
-                    joint.effort if 0 < joint.effort < math.inf else _DEFAULT_EFFORT for joint in model.movable_joints
-                ]
-                client.setJointMotorControlArray(
-                    member.body.number,
-                    member.links[1:],
-                    client.VELOCITY_CONTROL,
-                    targetVelocities=targets,
-                    forces=forces,
-                )
-
-    def _push(self, member: Member, body: Records, vx: float, vy: float, turn: float) -> None:
-        """One without driven wheels glides, under a limited force."""
-        client, number = self._client, member.body.number
-        if not member.known:
-            for link, _ in member.pieces:
-                client.changeDynamics(number, link, lateralFriction=0.0)
-        _, accel, _, angular_accel = (_RESERVE * body["limits"]).tolist()
-        inertia = client.getDynamicsInfo(number, -1)[2][2]
-        self._pushed.append((number, vx, vy, turn, member.spec.mass, inertia, accel, angular_accel))
+            index, spec = member.index, member.spec
+            mobile = steerings[index] != PASSIVE and member.links[0] < 0 and not member.body.fixed
+            if len(member.links) > 1:
+                self._motors.append(_motors_of(member, starts, goals, firsts[index], setup.timestep, mobile=mobile))
+            if not mobile:
+                continue
+            guide = guides[index] if powered[index] else [[0.0] * 6] * 2
+            steering = steerings[index] if powered[index] else KEEP_SPEED
+            course = Course(guide, limits[index], setup.timestep, tracks=steering == TRACK)
+            if (traction := traction_of(spec.model, spec.drive)).wheels:
+                motors = self._motors[-1]
+                motors.traction, motors.course = traction, course
+                for wheel, torque in zip(traction.wheels, traction.torques(spec.mass), strict=True):
+                    motors.efforts[wheel.column] = torque
+            else:
+                glider = self._gliders[member] = known.get(member) or Glider(self._client, member, traction)
+                glider.follow(course if powered[index] else None)
 
     def substep(self, index: int) -> None:
         """Called before each substep."""
-        client, dt = self._client, self._substep
-        for number, vx, vy, turn, mass, inertia, accel, angular_accel in self._pushed:
-            velocity, spin = client.getBaseVelocity(number)
-            ax, ay = (vx - velocity[0]) / dt, (vy - velocity[1]) / dt
-            scale = mass * accel / max(math.hypot(ax, ay), accel)
-            torque = inertia * max(-angular_accel, min(angular_accel, (turn - spin[2]) / dt))
-            centre = client.getBasePositionAndOrientation(number)[0]
-            client.applyExternalForce(number, -1, (ax * scale, ay * scale, 0.0), centre, client.WORLD_FRAME)
-            client.applyExternalTorque(number, -1, (0.0, 0.0, torque), client.WORLD_FRAME)
+        now = index * self._substep
+        if not index % self._stride:
+            period = min(self._stride, self._substeps - index) * self._substep
+            for motors in self._motors:
+                self._aim(motors, now, period)
+            if not index:
+                self._motors = [motors for motors in self._motors if not motors.is_steady]
+        for glider in self._gliders.values():
+            glider.push(now, self._substep)
+
+    def _aim(self, motors: _Motors, now: float, period: float) -> None:
+        client, member, speeds = self._client, motors.member, [0.0] * len(motors.efforts)
+        number, links = member.body.number, member.links[1:]
+        if motors.servos:
+            states, gain = client.getJointStates(number, links), min(_JOINT_GAIN, 0.8 / (self._stride * self._substep))
+            for column, start, rate, top in motors.servos:
+                speeds[column] = max(-top, min(rate + gain * (start + rate * now - states[column][0]), top))
+        if motors.traction is not None and motors.course is not None:
+            speed, turn = self._steer(motors, motors.traction, motors.course, now, period)
+            rates = [wheel.sign * (speed - turn * wheel.offset) / wheel.radius for wheel in motors.traction.wheels]
+            # All wheels slow down alike, so that the robot keeps to its arc.
+            excess = max(1.0, *(abs(rate) / top for rate, top in zip(rates, motors.traction.top_rates, strict=True)))
+            for wheel, rate in zip(motors.traction.wheels, rates, strict=True):
+                speeds[wheel.column] = rate / excess
+        client.setJointMotorControlArray(
+            number, links, client.VELOCITY_CONTROL, targetVelocities=speeds, forces=motors.efforts
+        )
+
+    def _steer(
+        self, motors: _Motors, traction: Traction, course: Course, now: float, period: float
+    ) -> tuple[float, float]:
+        """The speed ahead and the turn rate."""
+        member, wheels = motors.member, traction.wheels
+        pose = pose_of(self._client, member) if course.tracks else None
+        speed, turn, error = for_wheels(course, pose, now, period, self._stride * self._substep)
+        if error > _STRAINING:
+            # Wheels that all give their utmost cannot steer. So ask for little more speed than they can gain.
+            states = self._client.getJointStates(member.body.number, [member.links[1 + each.column] for each in wheels])
+            rolling = sum(state[1] * each.sign * each.radius for state, each in zip(states, wheels, strict=True))
+            rolling, reach = rolling / len(wheels), traction.force(member.spec.mass) / member.spec.mass * period
+            speed = max(rolling - reach, min(speed, rolling + reach))
+        return speed, turn
 
 
-def _wanted(body: Records, yaw: float) -> tuple[float, float, float]:
-    """The velocity along x and y, and the turn rate."""
-    if body["steering"] == PASSIVE or not body["powered"]:
-        return 0.0, 0.0, 0.0
-    start = body["guide"][0].tolist()
-    vx, vy, turn = body["guide"][:, 3:].mean(axis=0).tolist()
-    if body["steering"] == TRACK:
-        x, y = body["pose"][:2].tolist()
-        vx, vy = vx + _GAIN * (start[0] - x), vy + _GAIN * (start[1] - y)
-        turn += _GAIN * math.remainder(start[2] - yaw, math.tau)
-    return vx, vy, turn
+def _motors_of(
+    member: Member, starts: list[float], goals: list[float], first: int, timestep: float, *, mobile: bool
+) -> _Motors:
+    joints = member.spec.model.movable_joints
+    motors = _Motors(member, [joint.effort if 0 < joint.effort < math.inf else _DEFAULT_EFFORT for joint in joints])
+    wheels = {wheel.column for wheel in wheels_of(member.spec.model)} if mobile else set()
+    for column, joint in enumerate(joints):
+        if column not in wheels:
+            rate = (goals[first + column] - starts[first + column]) / timestep
+            top = max(joint.velocity, abs(rate)) if joint.velocity > 0 else math.inf
+            motors.servos.append((column, starts[first + column], rate, top))
+    return motors

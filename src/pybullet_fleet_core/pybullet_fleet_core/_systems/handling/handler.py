@@ -126,8 +126,8 @@ class Handler(actions.Runner[H]):
             action.stalled_at = state.tick
         freeze(state, action)
         if (waited := state.tick - action.stalled_at) >= state.ticks(state.settings.blocked_timeout):
-            seconds = waited * state.settings.timestep
-            actions.fail(state, action, ErrorCode.BLOCKED, f"{name!r} was stalled for {seconds:g} s.")
+            message = f"{name!r} was {actions.kind_of_stall(state, row)} for {waited * state.settings.timestep:g} s."
+            actions.fail(state, action, ErrorCode.BLOCKED, message)
         else:
             actions.set_alarm(state, action, 1)
         return True

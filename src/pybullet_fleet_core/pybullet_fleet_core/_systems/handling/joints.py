@@ -14,6 +14,7 @@ from ..._state.state import State
 from ..._state.table import FARTHEST
 from ...errors import ErrorCode, InvalidValueError, UnknownNameError, UnsupportedError
 from .. import actions
+from ..physics.bodies import wheel_columns
 from .handler import Failure, Handler, begin_leg, glide, positions_of
 
 _ROUNDING = 1e-9
@@ -30,6 +31,10 @@ def check_joint(state: State, row: int, name: str, values: Iterable[float]) -> i
     joint = joints[names.index(name)]
     if joint.mimic is not None:
         raise UnsupportedError(f"Joint {name!r} of {owner!r} mimics {joint.mimic[0]!r}. Command that one.")
+    if row in state.physics.bodies and names.index(name) in wheel_columns(state, row):
+        raise UnsupportedError(
+            f"Joint {name!r} is a wheel of the dynamic robot {owner!r}. Give it a velocity or a move."
+        )
     low, high = max(joint.lower, -FARTHEST), min(joint.upper, FARTHEST)
     for value in values:
         if not low <= value <= high:
@@ -37,6 +42,16 @@ def check_joint(state: State, row: int, name: str, values: Iterable[float]) -> i
                 f"Joint {name!r} of {owner!r} must be a number from {low:g} to {high:g}, got {value!r}."
             )
     return names.index(name)
+
+
+def commands_wheels(state: State, row: int) -> bool:
+    """Whether a robot's wheels are on their way to targets, or one of its actions is going to send them."""
+    joints, wheels = state.model_of(row).movable_joints, wheel_columns(state, row)
+    named: set[str] = set()
+    for action in state.queues.get(row, ()):
+        named.update(action.positions if isinstance(action, MoveJoints) else ())
+        named.update(action.names if isinstance(action, Trajectory) else ())
+    return any(joints[column].name in named or np.ptp(state.joints.of(row)[column]) for column in wheels)
 
 
 def _changed(state: State, row: int, joints: list[float], changes: Mapping[str, float]) -> list[float]:

@@ -17,6 +17,8 @@ from .handler import Failure, Handler, awaits_rest, glide, positions_of
 
 _ORIGIN = (0.0, 0.0, 0.0)
 _UNMOVED = 1e-6
+_SWAYED = 3e-3
+"""The same for dynamic bodies, which never stand quite still."""
 _LEAST_CLEARANCE = 0.03
 
 
@@ -50,7 +52,8 @@ def has_moved(state: State, action: Handling, *others: int) -> bool:
     """Whether its robot or any of the others is not where it was at the last call. Then a plan is out of date."""
     table, rows = state.table, [action.row, *others]
     seen: list[float] = np.hstack([table.position[rows], table.orientation[rows]]).ravel().tolist()
-    if len(seen) == len(action.seen) and np.abs(np.subtract(seen, action.seen)).max() <= _UNMOVED:
+    slack = _UNMOVED if state.physics.bodies.keys().isdisjoint(rows) else _SWAYED
+    if len(seen) == len(action.seen) and np.abs(np.subtract(seen, action.seen)).max() <= slack:
         return False
     action.seen = seen
     return True

@@ -1,5 +1,6 @@
 """Which objects are dynamic."""
 
+from ..._models.wheels import wheels_of
 from ..._state.physics import Body, Guide
 from ..._state.state import State
 from ..._state.table import NO_DRIVE, Ints
@@ -11,6 +12,11 @@ DEFAULT_MASS = 1.0
 def is_mobile(state: State, row: int) -> bool:
     """Whether it has a drive to follow a guide with."""
     return state.table.drive.item(row) != NO_DRIVE and not state.model_of(row).is_anchored
+
+
+def wheel_columns(state: State, row: int) -> list[int]:
+    """The joints that turn as the body drives. The guide's stay as they are."""
+    return [wheel.column for wheel in wheels_of(state.model_of(row))] if is_mobile(state, row) else []
 
 
 def holder_of(state: State, row: int) -> int:
@@ -37,20 +43,30 @@ def make_dynamic(state: State, row: int, *, borrowed: bool = False) -> None:
         (x, y, _), (east, north, _) = table.position[row].tolist(), table.velocity[row].tolist()
         body.guide = Guide(x, y, table.yaw.item(row), (east, north, 0.0), table.yaw_rate.item(row), joints)
     if table.drive.item(row) != NO_DRIVE:
-        table.grounded[row] = True
+        body.flies, table.grounded[row] = not table.grounded.item(row), True
 
 
 def make_kinematic(state: State, row: int) -> None:
     """It stands as it is. A robot goes on at its guide's velocity."""
-    table, guide = state.table, state.physics.bodies.pop(row).guide
+    table, body = state.table, state.physics.bodies.pop(row)
+    if (guide := body.guide) is not None:
+        for column in wheel_columns(state, row):
+            state.joints.of(row)[column] = guide.joints[column]
+    if body.flies:
+        table.grounded[row] = False
     table.velocity[row], table.yaw_rate[row] = (guide.velocity, guide.yaw_rate) if guide else (0.0, 0.0)
 
 
 def displaced(state: State, rows: Ints) -> None:
     """Take note that `rows` were teleported, and are at rest."""
     bodies, table = state.physics.bodies, state.table
-    for row in sorted(bodies.keys() & rows.tolist()) if bodies else ():
-        body = bodies[row]
+    if not bodies:
+        return
+    moved = set(rows.tolist())
+    for row, body in bodies.items():
+        if row not in moved and not (body.grasp and table.carrier.item(row) in moved):
+            continue
+        table.velocity[row] = 0.0
         body.spin, body.joint_speeds, body.rested = (0.0, 0.0, 0.0), [0.0] * len(body.joint_speeds), 0
         if body.guide is not None:
             x, y, _ = table.position[row].tolist()

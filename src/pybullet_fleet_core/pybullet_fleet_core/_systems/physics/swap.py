@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._backends.scene import Scene
-from ..._models.wheels import wheels_of
 from ..._state.physics import Body
 from ..._state.state import State
 from ...geometry import Pose
 from ..handling.bulk import pose_of
 from ..handling.reaching import link_pose
-from .bodies import holder_of, is_free, is_mobile, make_kinematic
+from .bodies import holder_of, is_free, is_mobile, make_kinematic, wheel_columns
 
 
 class Truth(NamedTuple):
@@ -23,16 +22,14 @@ class Truth(NamedTuple):
     joints: list[float]
     yaw: float
     odometer: float
-
-
-def wheel_columns(state: State, row: int) -> list[int]:
-    return [wheel.column for wheel in wheels_of(state.model_of(row))] if is_mobile(state, row) else []
+    carried: bool
 
 
 def truth_of(state: State, row: int) -> Truth:
     table = state.table
     pose, joints = table.position[row].tolist() + table.orientation[row].tolist(), state.joints.of(row)[:, 0].tolist()
-    return Truth(pose, table.velocity[row].tolist(), joints, table.yaw.item(row), table.odometer.item(row))
+    carried = table.carrier.item(row) >= 0
+    return Truth(pose, table.velocity[row].tolist(), joints, table.yaw.item(row), table.odometer.item(row), carried)
 
 
 def hand_of(state: State, item: int) -> Pose:
@@ -58,8 +55,9 @@ def put_guide(state: State, row: int, body: Body) -> None:
     if guide is not None and guide.joints:
         joints = state.joints.of(row)
         joints[:, 0] = guide.joints
-        # The guide's wheels never turn.
-        joints[wheel_columns(state, row)] = 0.0
+        for column in wheel_columns(state, row):
+            # A cancel between two steps makes the true positions the targets.
+            joints[column, 1] = guide.joints[column]
 
 
 def swap_in(scene: Scene) -> dict[int, Truth]:
@@ -77,7 +75,8 @@ def swap_in(scene: Scene) -> dict[int, Truth]:
     for row in truths:
         if grasp := bodies[row].grasp:
             put(state, row, hand_of(state, row) * Pose(grasp[:3], grasp[3:]))
-        if not bodies[row].rested and bodies[row].guide is not None and len(truths[row].joints):
+        # The leash may have drawn the guide's joints back from where the scene has them.
+        if (guide := bodies[row].guide) and guide.joints != state.joints.of(row)[:, 1].tolist():
             scene.joints_changed(row, moved=True)
     scene.wake(np.array([row for row in truths if not bodies[row].rested], dtype=np.int64))
     return truths
