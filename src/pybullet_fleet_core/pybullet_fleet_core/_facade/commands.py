@@ -29,7 +29,7 @@ from ..errors import ErrorCode, UnsupportedError
 from ..geometry import Floats, quat_conjugate, quat_multiply, quat_rotate_vector
 from . import checks
 from .engine import Engine
-from .physics import require_physics
+from .physics import require_buildable, require_physics
 
 _ANCHORED = "is bolted down, so it does not drive"
 
@@ -169,6 +169,7 @@ def set_dynamic(engine: Engine, row: int, dynamic: bool) -> None:
     if dynamic and joints.commands_wheels(state, row):
         raise UnsupportedError(f"{state.names[row]!r} has a command for its wheels' joints. Let that end first.")
     if dynamic:
+        require_buildable(state.model_of(row))
         bodies.make_dynamic(state, row)
     else:
         bodies.make_kinematic(state, row)

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from .._models.callers import callers_level
-from .._models.description import World
+from .._models.description import Model, World
 from .._models.profiles import PhysicsProfile
 from .._state.physics import ENGINES, METHODS, PhysicsState
 from .._state.state import State
@@ -55,6 +55,12 @@ def checked_engine(name: str | None) -> str:
 def require_physics(state: State, what: str) -> None:
     if not state.physics.engine:
         raise UnsupportedError(f"{what} needs a physics engine. Make the simulation with physics='pybullet'.")
+
+
+def require_buildable(model: Model) -> None:
+    from .._backends.bullet.assembly import check_size
+
+    check_size(model)
 
 
 def _checked(profile: PhysicsProfile) -> PhysicsProfile:

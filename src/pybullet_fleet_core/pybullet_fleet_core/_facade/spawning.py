@@ -26,7 +26,7 @@ from ..errors import DuplicateNameError, FleetWarning, InvalidValueError, Unknow
 from ..geometry import Floats, Pose
 from . import checks
 from .engine import Engine
-from .physics import profile_of, require_physics, take_profiles
+from .physics import profile_of, require_buildable, require_physics, take_profiles
 
 STEP_HEIGHT = 0.05
 _PRIMITIVES = ("box", "sphere", "cylinder", "capsule", "ellipsoid")
@@ -173,6 +173,7 @@ def add(
         require_physics(state, "A dynamic object")
         if mode == STATIC:
             raise InvalidValueError("An object cannot be both dynamic and static.")
+        require_buildable(model)
     given = None if names is None else checks.listed("names", names, count)
     _check_free(state, given or ())
     if not count:

@@ -175,7 +175,9 @@ def _add_object(body: Assembly, links: list[_Link], spec: Spec, holder: int, gra
             # On a fixed base PyBullet takes whatever is welded to its first link for static, even if that link moves.
             links.append(_Link(own, _HERE, Collider(spec.row)))
         for piece in others:
-            links.append(link_for(piece, own, _HERE, still=still))
+            # A single shape at its link's centre is used bare, and not through a compound, which is slower.
+            weightless = Inertial(0.0, Pose(piece.shapes[0].pose.position), np.zeros(3))
+            links.append(link_for(piece, own, _HERE, still=still)._replace(inertial=weightless))
         for child, below in enumerate(segments):
             if below.parent == index:
                 add(child, own, Pose(np.subtract(below.origin, segment.origin).tolist()))

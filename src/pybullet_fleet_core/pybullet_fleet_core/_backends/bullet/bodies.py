@@ -85,7 +85,9 @@ class Bodies:
         if not self.members:
             return
         client, firsts = self._client, bodies["first_joint"].tolist()
-        states, boxes, box_starts, columns, hinges = [], [], [], [], []
+        states, box_starts, hinges = [], [], []
+        boxes: list[tuple[float, ...]] = []
+        columns: list[int] = []
         for member in self.members:
             number, link = member.body.number, member.links[0]
             if link < 0:

@@ -46,7 +46,7 @@ def load() -> Any:
             import pybullet
     except ImportError as error:
         raise UnsupportedError(
-            f'physics="pybullet" needs PyBullet ({error}). Install it with: pip install "pybullet_fleet_core[physics]"'
+            f'physics="pybullet" needs PyBullet ({error}). Install it with: pip install pybullet'
         ) from None
     return pybullet
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from itertools import chain
-from operator import itemgetter
+from collections.abc import Iterable
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,9 @@ from .assembly import MOST_LINKS, Member
 from .client import Client
 from .shapes import Collider
 
-Point = tuple[Any, ...]
-"""As PyBullet gives it."""
-_BODY_A, _BODY_B, _LINK_A, _LINK_B, _ON_A, _ON_B, _NORMAL, _DISTANCE, _FORCE = range(1, 10)
+# A point is a row of numbers: two bodies, their links, its position on the second, its normal, distance and force.
+_BODIES, _LINKS, _POSITION, _NORMAL, _DISTANCE, _FORCE = slice(0, 2), slice(2, 4), slice(4, 7), slice(7, 10), 10, 11
+_POINT = Struct("12d")
 _RESTS, _CLIMBS = 0.5, 0.3
 """The least upward part of a normal on which an object rests, and of one at an edge that a robot drives over."""
 _OPPOSED = -0.5
@@ -27,11 +27,24 @@ _FAINT = 1e-9
 """The weight of a point that bears no force."""
 
 
+def packed(points: Iterable[tuple[Any, ...]], reach: float = 0.0) -> bytes:
+    """PyBullet's points without those that are merely near. Kept as tuples, they would busy the garbage collector."""
+    pack = _POINT.pack
+    return b"".join(
+        [
+            pack(a, b, i, j, x, y, z, u, v, w, distance, force)
+            for _, a, b, i, j, _, (x, y, z), (u, v, w), distance, force, _, _, _, _ in points
+            if force > 0 or distance <= reach
+        ]
+    )
+
+
 def closest_points(
     client: Client, members: list[Member], bodies: Records, colliders: dict[int, list[Collider]], margin: float
-) -> list[Point]:
+) -> bytes:
     """Those within the margin, as the bodies are now."""
-    reach, pairs = margin + TOLERANCE, set()
+    reach = margin + TOLERANCE
+    pairs: set[tuple[int, int]] = set()
     for member, box in zip(members, bodies["bounds"][[member.index for member in members]], strict=True):
         own = member.body.number
         near = client.getOverlappingObjects((box[:3] - reach).tolist(), (box[3:] + reach).tolist())
@@ -46,8 +59,8 @@ def closest_points(
             if one.group & other.seeks or other.group & one.seeks
         }
         if meet:
-            points += [point for point in client.getClosestPoints(a, b, reach) if point[_LINK_A:_ON_A] in meet]
-    return points
+            points += [point for point in client.getClosestPoints(a, b, reach) if point[3:5] in meet]
+    return packed(points, reach)
 
 
 class Summary:
@@ -59,53 +72,63 @@ class Summary:
         self._bodies, self._start, self._colliders = bodies[indices], start[indices], colliders
         self._bottoms = np.array([member.bottom for member in members])
 
-    def of_solver(self, substeps: list[tuple[Point, ...]]) -> Records:
-        points = list(chain.from_iterable(substeps))
-        times = np.repeat(np.arange(len(substeps)) / len(substeps), [len(each) for each in substeps])
-        force, distance = _column(points, _FORCE) / len(substeps), _column(points, _DISTANCE)
-        # The solver also keeps points that are merely near.
-        return self._reduce(points, times, force, distance, np.flatnonzero((force > 0) | (distance <= 0)))
+    def of_solver(self, substeps: list[bytes]) -> Records:
+        counts = [len(each) // _POINT.size for each in substeps]
+        contacts = self._reduce(b"".join(substeps), np.repeat(np.arange(len(counts)) / len(counts), counts))
+        contacts["force"] /= len(counts)
+        return contacts
 
-    def of_closest(self, points: list[Point], solved: Records) -> Records:
+    def of_closest(self, points: bytes, solved: Records) -> Records:
         """With the forces of `solved`."""
-        count = len(points)
-        contacts = self._reduce(points, np.ones(count), np.zeros(count), _column(points, _DISTANCE), np.arange(count))
+        contacts = self._reduce(points, np.ones(len(points) // _POINT.size))
         key = ["first", "second", "support"]
         forces = dict(zip(solved[key].tolist(), solved["force"].tolist(), strict=True))
         contacts["force"] = [forces.get(pair, 0.0) for pair in contacts[key].tolist()]
         return contacts
 
-    def _reduce(self, points: list[Point], times: Floats, force: Floats, distance: Floats, keep: Ints) -> Records:
-        if not len(keep):
+    def _reduce(self, data: bytes, times: Floats) -> Records:
+        """`times` are the fractions of the step at which the points were found."""
+        if not data:
             return np.zeros(0, CONTACT)
-        points, times, force, distance = [points[i] for i in keep.tolist()], times[keep], force[keep], distance[keep]
-        a, b = self._rows(points, _BODY_A, _LINK_A), self._rows(points, _BODY_B, _LINK_B)
-        rows = self._bodies["row"]
-        swap = ~np.isin(a, rows) | (np.isin(b, rows) & (b < a))
-        first, second = np.where(swap, b, a), np.where(swap, a, b)
-        normal = _vectors(points, _NORMAL)
-        position = _vectors(points, _ON_B) + normal * distance[:, None] / 2
-        normal[swap] *= -1
-        upper = np.where(normal[:, 2] > 0, first, second)
-        support = (second < 0) | self._supports(upper, position, np.abs(normal[:, 2]), times)
-        # Each pair starts with its strongest point, among those that are no support if it has any such.
-        order = np.lexsort((distance, -force, support, second, first))
-        new = np.concatenate([[True], (np.diff(first[order]) != 0) | (np.diff(second[order]) != 0)])
-        starts = np.flatnonzero(new)
-        heads = order[starts]
-        head = heads[np.cumsum(new) - 1]
-        normal, alike = normal[order], support[order] == support[head]
-        alike &= (normal * normal[starts][np.cumsum(new) - 1]).sum(axis=1) > _OPPOSED
-        force = force[order] * alike
-        weight = (force + _FAINT * alike)[:, None]
-        direction = np.add.reduceat(normal * weight, starts)
-        contacts = np.zeros(len(starts), CONTACT)
+        points = np.frombuffer(data).reshape(len(times), -1)
+        first, second, sign = self._pairs(points)
+        normal, distance = points[:, _NORMAL], points[:, _DISTANCE]
+        position = points[:, _POSITION] + normal * (distance[:, None] / 2)
+        normal, support = normal * sign[:, None], second < 0
+        if len(some := np.flatnonzero(~support)):
+            upper = np.where(normal[some, 2] > 0, first[some], second[some])
+            support[some] = self._supports(upper, position[some], np.abs(normal[some, 2]), times[some])
+        keys = (first << 32 | second + 1) << 1 | support
+        keys, heads, group = np.unique(keys, return_index=True, return_inverse=True)
+
+        def total(values: Floats) -> Floats:
+            return np.column_stack([np.bincount(group, column) for column in values.T])
+
+        weight, strongest, nearest = points[:, _FORCE] + _FAINT, np.zeros(len(keys)), np.full(len(keys), np.inf)
+        np.maximum.at(strongest, group, weight)
+        np.minimum.at(nearest, group, distance)
+        leads = np.flatnonzero(weight == strongest[group])
+        heads[group[leads]] = leads
+        alike = np.einsum("ij,ij->i", normal, normal[heads][group]) > _OPPOSED
+        weight *= alike
+        direction = total(normal * weight[:, None])
+        contacts = np.zeros(len(keys), CONTACT)
         contacts["first"], contacts["second"], contacts["support"] = first[heads], second[heads], support[heads]
-        contacts["position"] = np.add.reduceat(position[order] * weight, starts) / np.add.reduceat(weight, starts)
-        contacts["normal"] = direction / np.linalg.norm(direction, axis=1, keepdims=True)
-        contacts["force"] = np.linalg.norm(np.add.reduceat(normal * force[:, None], starts), axis=1)
-        contacts["distance"] = np.minimum.reduceat(np.where(alike, distance[order], np.inf), starts)
-        return contacts
+        contacts["position"] = total(position * weight[:, None]) / total(weight[:, None])
+        contacts["normal"], contacts["distance"] = direction / np.linalg.norm(direction, axis=1)[:, None], nearest
+        contacts["force"] = np.linalg.norm(total(normal * (points[:, _FORCE] * alike)[:, None]), axis=1)
+        # Of a robot at the wall of a building on whose floor it stands, the wall counts.
+        return contacts[np.diff(keys >> 1, prepend=-1) != 0]
+
+    def _pairs(self, points: Floats) -> tuple[Ints, Ints, Floats]:
+        """The lower dynamic row of each point, the other row, and -1 where PyBullet has them the other way round."""
+        codes = (points[:, _BODIES] * MOST_LINKS + points[:, _LINKS] + 1).astype(np.int64)
+        unique, back = np.unique(codes.ravel(), return_inverse=True)
+        rows = np.array([self._colliders[code // MOST_LINKS][code % MOST_LINKS].row for code in unique.tolist()])
+        ranks = np.where(np.isin(rows, self._bodies["row"]), rows, np.inf)
+        a, b = back[::2], back[1::2]
+        swap = ranks[b] < ranks[a]
+        return rows[np.where(swap, b, a)], rows[np.where(swap, a, b)], np.where(swap, -1.0, 1.0)
 
     def _supports(self, upper: Ints, position: Floats, upward: Floats, times: Floats) -> Any:
         """Whether the `upper` row of each point only stands on the other."""
@@ -118,16 +141,3 @@ class Summary:
         low = (upward > _CLIMBS) & (height <= np.maximum(bodies["step_height"][index], 0.005))
         return (bodies["row"][index] == upper) & np.where(bodies["drive"][index] != 0, low, upward > _RESTS)
 
-    def _rows(self, points: list[Point], body: int, link: int) -> Ints:
-        codes = (_column(points, body) * MOST_LINKS + _column(points, link) + 1).astype(np.int64)
-        unique, back = np.unique(codes, return_inverse=True)
-        rows = [self._colliders[code // MOST_LINKS][code % MOST_LINKS].row for code in unique.tolist()]
-        return np.array(rows, dtype=np.int64)[back]
-
-
-def _column(points: list[Point], field: int) -> Floats:
-    return np.fromiter(map(itemgetter(field), points), np.float64, len(points))
-
-
-def _vectors(points: list[Point], field: int) -> Floats:
-    return np.fromiter(chain.from_iterable(map(itemgetter(field), points)), np.float64, 3 * len(points)).reshape(-1, 3)

@@ -11,6 +11,8 @@ from .client import Client
 
 _SLIGHT = 5e-4
 """An overlap of less than this, in metres, gives less than 1 cm/s."""
+_LEFT = 2e-5
+"""So much of it stays, so that the contact is reported."""
 _ROUNDS = 12
 _UPWARD = 0.7
 
@@ -27,7 +29,7 @@ def separate(client: Client, placed: list[Assembly], dynamic: dict[int, Assembly
             for own, other, sign in (a, b, 1.0), (b, a, -1.0):
                 lifted = other not in dynamic and sign * normal[2] > _UPWARD
                 if own in loose and (loose[own] or lifted):
-                    way = (-distance, sign * (0.5 if loose.get(other) else 1.0), *normal)
+                    way = (-distance - _LEFT, sign * (0.5 if loose.get(other) else 1.0), *normal)
                     deepest[own] = max(deepest.get(own, way), way)
         if not deepest:
             return

@@ -20,7 +20,7 @@ from .client import Client
 from .shapes import GROUND_PLANE, GROUND_SLAB, MASK_BITS, PLANE, SLAB, Collider, Shapes
 from .skeleton import Piece, Skeleton, skeleton_of
 
-_IMMOVABLE = 1e15
+_IMMOVABLE = 1e20
 """In kilograms. Between rigid bodies, PyBullet ignores the velocity of one without mass. One that gets its mass after
 it was made has its velocity heeded, and still neither falls nor moves."""
 _HERE = Pose()

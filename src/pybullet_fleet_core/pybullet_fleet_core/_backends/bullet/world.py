@@ -10,7 +10,7 @@ from ..dynamics.batch import Records
 from ..dynamics.setup import Setup
 from .bodies import Bodies
 from .client import Client
-from .contacts import Summary, closest_points
+from .contacts import Summary, closest_points, packed
 from .drives import Drives
 from .overlaps import separate
 from .props import Props
@@ -103,7 +103,7 @@ class _Contents:
             before = perf_counter()
             client.stepSimulation()
             between = perf_counter()
-            points.append(client.getContactPoints())
+            points.append(packed(client.getContactPoints()))
             solving, gathering = solving + between - before, gathering + perf_counter() - between
             props.move(substep + 1)
         stepped = perf_counter()
