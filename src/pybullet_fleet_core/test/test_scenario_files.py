@@ -129,7 +129,7 @@ def test_a_fault_in_the_file_gives_its_line_and_its_cause(tmp_path, base, change
 
 
 def test_an_unknown_scenario_lists_the_built_in_ones():
-    with pytest.raises(FleetError, match="fixed_warehouse, warehouse"):
+    with pytest.raises(FleetError, match="fixed_warehouse, physics_yard, warehouse"):
         Scenario.load("wherehouse")
 
 

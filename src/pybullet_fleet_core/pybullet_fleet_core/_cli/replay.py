@@ -43,7 +43,8 @@ def add_command(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     about = "with --ros, recorded seconds per second; 1 by default, and 0 is as fast as it can"
     parser.add_argument("--speed", type=float, metavar="X", help=about)
     parser.add_argument("--backend", choices=BACKENDS, help="to simulate on; the recording's own unless given")
-    parser.add_argument("--threads", type=int, default=1, metavar="T", help="the results do not depend on it")
+    about = "the native backend's threads, on which no result depends; the island workers are the recording's"
+    parser.add_argument("--threads", type=int, default=1, metavar="T", help=about)
     add_json(parser)
     parser.set_defaults(run=_run)
 

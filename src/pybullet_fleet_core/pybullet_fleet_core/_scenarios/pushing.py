@@ -14,11 +14,13 @@ from .loads import extent
 from .orders import OrderRecord
 from .plan import Plan
 
-THERE = 0.3
+THERE = 0.4
 """Within this many metres of its place, an object has been pushed there."""
 MOST_MOVES = 25
 """For one order. An object against a wall, or one that is too heavy, would otherwise keep its robot for ever."""
-_GAP, _IN_LINE, _STROKE = 0.1, 0.2, 2.0
+_GAP, _STROKE = 0.1, 3.0
+_IN_LINE = 0.2
+"""How far to the side of its middle, in metres, an object may be met."""
 _PATIENCE = 1.0
 """Seconds. Two robots that push against each other gain nothing by waiting."""
 _BACK, _ASIDE = 0.5, 0.9
@@ -87,8 +89,9 @@ class Pushing:
         # In the object's frame, whose x axis points at the goal.
         here = (self._at(robot) - middle) / onward
         side = 1j * clear * (1 if here.imag >= 0 else -1)
-        if -2 * clear < here.real < 0 and abs(here.imag) < _IN_LINE:
-            path = [complex(min(left, _STROKE) - _FLAT * radii)]
+        stroke = min(left, _STROKE)
+        if here.real < 0 and abs(here.imag) * stroke < _IN_LINE * (stroke - here.real):
+            path = [stroke - _FLAT * radii * cmath.rect(1.0, cmath.phase(stroke - here))]
         else:
             path = [side + min(here.real, _FLAT * clear)] if here.real > 0 and abs(here.imag) < radii else []
             path += [side - _FLAT * clear] if here.real > -_FLAT * clear else []

@@ -3,7 +3,7 @@
 from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import Header
 
-import pybullet_fleet_core.physics as core
+import pybullet_fleet_core as core
 from pybullet_fleet_msgs.msg import Contact, Contacts
 
 from ..context import Context

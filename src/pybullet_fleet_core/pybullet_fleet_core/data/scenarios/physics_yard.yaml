@@ -17,6 +17,7 @@ fleets:
     model: physics_robot
     count: 8
     dynamic: true
+    limits: {max_speed: 1.5, max_accel: 1.5, max_angular_speed: 3, max_angular_accel: 6}
 
 equipment:
   objects:
