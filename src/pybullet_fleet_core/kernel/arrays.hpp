@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "world.hpp"
@@ -32,7 +33,7 @@ class Arrays {
 
   template <class Scalar, class Row>
   void whole(Checked<Row>& target, const py::dict& source, const char* name) {
-    target = view<Scalar, Row>(PyDict_GetItemString(source.ptr(), name), name);
+    target = view<Scalar, Row>(PyDict_GetItem(source.ptr(), key(name)), name);
   }
 
   // The signals have one item for each row, and so set the least length of every column.
@@ -62,6 +63,14 @@ class Arrays {
 
  private:
   static constexpr int64_t MAX_ROWS = int64_t{1} << 26;
+
+  // `name` is a literal. A step looks up about a hundred, and making a string of each would be most of that time.
+  static PyObject* key(const char* name) {
+    static std::unordered_map<const char*, PyObject*> keys;
+    PyObject*& kept = keys[name];
+    if (!kept && !(kept = PyUnicode_InternFromString(name))) throw py::error_already_set();
+    return kept;
+  }
 
   std::vector<py::array> arrays_;
   int rows_ = 0;

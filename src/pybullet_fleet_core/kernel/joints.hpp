@@ -32,10 +32,10 @@ inline void pose_kits(const Linkage& linkage, py::handle positions, py::handle f
 
 // Before the motion, tell the kits of `rows` how their joints are about to sweep them, and their cargo how it is about
 // to be dragged. After it, with `commit`, move the joints of the rows that were not held, and return the rows whose
-// joints have nothing left to do.
+// joints have nothing left to do. `ends` is like the parts' frames, and takes their poses between the calls.
 inline py::list move_joints(const py::iterable& rows, const py::dict& linkages, const py::dict& table,
                             const py::dict& joints, const py::dict& scene, const py::dict& parts, py::handle signals,
-                            double timestep, bool commit) {
+                            py::handle ends, double timestep, bool commit) {
   Arrays arrays;
   const uint8_t* signal = arrays.bind_signals(signals);
   int32_t *model, *carrier, *grip;
@@ -66,12 +66,20 @@ inline py::list move_joints(const py::iterable& rows, const py::dict& linkages, 
   arrays.whole<int64_t>(ranges, scene, "kit_range");
   arrays.whole<double>(kits, scene, "kit_bounds");
   arrays.whole<double>(frames, parts, "frame");
+  const Checked<PartFrame> end_frames = arrays.view<double, PartFrame>(ends, "ends");
 
   // Sets `before` and `after` to the positions of a row's joints at both ends of the step.
   std::vector<double> before, after;
+  // Most rows have the model of the one before, and a look-up costs as much as posing a link.
+  const Linkage* latest = nullptr;
+  int32_t latest_model = 0;
   const auto advance = [&](int row) -> const Linkage& {
     if (row < 0 || row >= arrays.rows()) throw std::out_of_range("a row is out of range");
-    const Linkage& linkage = linkages[py::int_(model[row])].cast<const Linkage&>();
+    if (!latest || model[row] != latest_model) {
+      latest_model = model[row];
+      latest = &linkages[py::int_(latest_model)].cast<const Linkage&>();
+    }
+    const Linkage& linkage = *latest;
     const JointState* own = states.range(start[row], linkage.movable());
     before.resize(linkage.movable());
     after.resize(linkage.movable());
@@ -100,11 +108,17 @@ inline py::list move_joints(const py::iterable& rows, const py::dict& linkages, 
     if (kit[row] < 0) continue;
     PartFrame* kit_frames = const_cast<PartFrame*>(frames.range(ranges[kit[row]].first, linkage.parts()));
     KitBounds& bounds = const_cast<KitBounds&>(kits[kit[row]]);
-    if (commit) {
-      linkage.pose((held ? before : after).data(), kit_frames, bounds);
-      awake[row] = 1;
+    PartFrame* kit_ends = const_cast<PartFrame*>(end_frames.range(ranges[kit[row]].first, linkage.parts()));
+    if (!commit) {
+      linkage.sweep(after.data(), kit_frames, bounds, kit_ends);
+      continue;
+    }
+    awake[row] = 1;
+    if (held) {
+      linkage.pose(before.data(), kit_frames, bounds);
     } else {
-      linkage.sweep(after.data(), kit_frames, bounds);
+      std::copy_n(kit_ends, linkage.parts(), kit_frames);
+      bounds = linkage.bounds_of(kit_frames);
     }
   }
 

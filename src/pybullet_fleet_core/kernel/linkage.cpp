@@ -7,12 +7,30 @@ namespace {
 
 Vec rotvec_between(Quat from, Quat to) {
   const Quat turn = to * Quat{-from.x, -from.y, -from.z, from.w};
-  const double sine = norm(vector_of(turn));
+  const double squared = dot(vector_of(turn), vector_of(turn));
+  if (squared < turn.w * turn.w / 12) {
+    // Up to half a radian, the series of atan(t) / t is as exact as atan2 and several times quicker.
+    const double inverse = 1 / turn.w, t2 = squared * inverse * inverse, t4 = t2 * t2;
+    double even = 0, odd = 0;
+    for (int k = 6; k >= 0; --k) {
+      even = even * t4 + 1.0 / (4 * k + 1);
+      odd = odd * t4 + 1.0 / (4 * k + 3);
+    }
+    return vector_of(turn) * (2 * inverse * (even - odd * t2));
+  }
+  const double sine = std::sqrt(squared);
   if (sine == 0) return {};
   return vector_of(turn) * (std::copysign(2 * std::atan2(sine, std::abs(turn.w)), turn.w) / sine);
 }
 
 Box box_of(const Convex& shape) {
+  const Mat& m = shape.rotation;
+  if (shape.kind == BOX) return around(shape.centre, extent(m, shape.half));
+  if (shape.kind == CYLINDER) {
+    const Vec x = m.x * shape.half.x, y = m.y * shape.half.y;
+    const Vec disc{norm_xy({x.x, y.x}), norm_xy({x.y, y.y}), norm_xy({x.z, y.z})};
+    return around(shape.centre, disc + abs(m.z) * shape.half.z);
+  }
   const Vec low{shape.support({-1, 0, 0}).x, shape.support({0, -1, 0}).y, shape.support({0, 0, -1}).z};
   const Vec high{shape.support({1, 0, 0}).x, shape.support({0, 1, 0}).y, shape.support({0, 0, 1}).z};
   return grown({low, high}, shape.rounding());
@@ -65,9 +83,11 @@ void Linkage::advance(const JointState* joints, double timestep, bool at_once, i
   }
 }
 
-// How far each link is displaced from its pose at zero.
-std::vector<Linkage::Displacement> Linkage::displacements(const double* positions) const {
-  std::vector<Displacement> links(links_);
+// How far each link is displaced from its pose at zero. The next call overwrites the result.
+const std::vector<Linkage::Displacement>& Linkage::displacements(const double* positions) const {
+  static thread_local std::vector<Displacement> kept;
+  std::vector<Displacement>& links = kept;
+  links.assign(links_, {});
   for (size_t index = 0; index < joints_.size(); ++index) {
     const JointLinks& joint = joints_[index];
     const JointFrame& frame = joint_frames_[index];
@@ -82,8 +102,9 @@ std::vector<Linkage::Displacement> Linkage::displacements(const double* position
     }
     if (joint.parent >= 0) {
       const Displacement& parent = links[joint.parent];
-      own = {parent.shift + matrix(parent.turn) * own.shift, parent.turn * own.turn};
+      own = {parent.shift + parent.rotation * own.shift, parent.turn * own.turn, {}};
     }
+    own.rotation = matrix(own.turn);
     links[joint.child] = own;
   }
   return links;
@@ -92,14 +113,19 @@ std::vector<Linkage::Displacement> Linkage::displacements(const double* position
 PartFrame Linkage::part_at(size_t part, const std::vector<Displacement>& links) const {
   const Displacement& link = links[part_links_[part]];
   const PartFrame& rest = frames_[part];
-  return {link.shift + matrix(link.turn) * rest.centre, link.turn * rest.rotation, rest.half, {}, {}};
+  return {link.shift + link.rotation * rest.centre, link.turn * rest.rotation, rest.half, {}, {}};
 }
 
 void Linkage::pose(const double* positions, PartFrame* frames, KitBounds& bounds) const {
-  const std::vector<Displacement> links = displacements(positions);
+  const std::vector<Displacement>& links = displacements(positions);
+  for (size_t part = 0; part < shapes_.size(); ++part) frames[part] = part_at(part, links);
+  bounds = bounds_of(frames);
+}
+
+KitBounds Linkage::bounds_of(const PartFrame* frames) const {
   Vec low{INF, INF, INF}, high = -low;
   for (size_t part = 0; part < shapes_.size(); ++part) {
-    const PartFrame& frame = frames[part] = part_at(part, links);
+    const PartFrame& frame = frames[part];
     Convex shape{shapes_[part].kind, frame.half, frame.centre, matrix(frame.rotation), {}};
     if (shape.kind == HULL) {
       shape.vertices = vertices_.data() + shapes_[part].first;
@@ -109,14 +135,14 @@ void Linkage::pose(const double* positions, PartFrame* frames, KitBounds& bounds
     low = min(low, box.low);
     high = max(high, box.high);
   }
-  bounds = kit_bounds({low, high});
+  return kit_bounds({low, high});
 }
 
-void Linkage::sweep(const double* positions, PartFrame* frames, KitBounds& bounds) const {
-  const std::vector<Displacement> links = displacements(positions);
+void Linkage::sweep(const double* positions, PartFrame* frames, KitBounds& bounds, PartFrame* ends) const {
+  const std::vector<Displacement>& links = displacements(positions);
   bounds.flex = 0;
   for (size_t part = 0; part < shapes_.size(); ++part) {
-    const PartFrame after = part_at(part, links);
+    const PartFrame& after = ends[part] = part_at(part, links);
     PartFrame& frame = frames[part];
     frame.slide = after.centre - frame.centre;
     frame.spin = rotvec_between(frame.rotation, after.rotation);
@@ -126,7 +152,8 @@ void Linkage::sweep(const double* positions, PartFrame* frames, KitBounds& bound
 
 Drag Linkage::drag(const double* before, const double* after, int64_t link, Vec point) const {
   if (link < 0 || link >= static_cast<int64_t>(links_)) throw std::out_of_range("a grip is out of range");
-  const Displacement from = displacements(before)[link], to = displacements(after)[link];
+  const Displacement from = displacements(before)[link];
+  const Displacement to = displacements(after)[link];
   const Vec spin = rotvec_between(from.turn, to.turn), arm = point - from.shift;
   return {to.shift - from.shift + (matrix_of_rotvec(spin) * arm - arm), spin};
 }

@@ -41,8 +41,10 @@ class Linkage {
   // The kit at `positions`, with its joints at rest.
   void pose(const double* positions, PartFrame* frames, KitBounds& bounds) const;
 
-  // Tell a kit how its parts slide and spin on their way to `positions`.
-  void sweep(const double* positions, PartFrame* frames, KitBounds& bounds) const;
+  // Tell a kit how its parts slide and spin on their way to `positions`. `ends` gets what `pose` would give there.
+  void sweep(const double* positions, PartFrame* frames, KitBounds& bounds, PartFrame* ends) const;
+
+  KitBounds bounds_of(const PartFrame* frames) const;
 
   // How `link` shifts and turns a point of it, which is now at `point`, as the joints go from `before` to `after`.
   Drag drag(const double* before, const double* after, int64_t link, Vec point) const;
@@ -51,9 +53,10 @@ class Linkage {
   struct Displacement {
     Vec shift;
     Quat turn;
+    Mat rotation;  // The same as a matrix.
   };
 
-  std::vector<Displacement> displacements(const double* positions) const;
+  const std::vector<Displacement>& displacements(const double* positions) const;
   PartFrame part_at(size_t part, const std::vector<Displacement>& links) const;
 
   size_t links_;

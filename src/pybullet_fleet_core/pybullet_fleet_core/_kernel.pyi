@@ -18,6 +18,7 @@ def move_joints(
     scene: dict[str, Any],
     parts: dict[str, Any],
     signals: NDArray[np.uint8],
+    ends: NDArray[np.float64],
     timestep: float,
     commit: bool,
     /,

@@ -53,7 +53,7 @@ def corrupt_and_step(scene, seed, response, rounds):
         try:
             for commit in (False, True):
                 joints = jointed, backend._linkages, copies[0], copies[5], copies[2], copies[3]
-                move_joints(*joints, backend.signals, sim.timestep, commit)
+                move_joints(*joints, backend.signals, np.zeros_like(tables[3]["frame"]), sim.timestep, commit)
                 backend._kernel.move(*copies[:5], backend.signals, 0)
                 backend._kernel.collide()
         except KERNEL_ERRORS:

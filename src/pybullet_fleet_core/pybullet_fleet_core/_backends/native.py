@@ -50,6 +50,8 @@ class NativeBackend(SimBackend):
         stop = settings.collision_response == "stop"
         self._kernel = Kernel(settings.timestep, settings.collision_margin, stop, threads)
         self._linkages = _Linkages(state)
+        self._ends = np.zeros((0, 16))
+        """Where the proposed joint positions put the scene's parts."""
 
     @staticmethod
     def pose_kits(model: Model, joint_positions: Floats) -> tuple[Parts, Floats]:
@@ -62,6 +64,8 @@ class NativeBackend(SimBackend):
         # The key of a model that has left can pass to another.
         if self._linkages.roster_version != self.state.roster_version:
             self._linkages = _Linkages(self.state)
+        if len(self._ends) != len(self.scene.parts.frame):
+            self._ends = np.zeros_like(self.scene.parts.frame)
         self._move_joints(commit=False)
 
     def commit_joints(self) -> None:
@@ -70,7 +74,8 @@ class NativeBackend(SimBackend):
     def _move_joints(self, *, commit: bool) -> list[int]:
         state, scene = self.state, self.scene
         tables = vars(state.table), vars(state.joints), vars(scene), vars(scene.parts)
-        return move_joints(scene.bending, self._linkages, *tables, self.signals, state.settings.timestep, commit)
+        timestep = state.settings.timestep
+        return move_joints(scene.bending, self._linkages, *tables, self.signals, self._ends, timestep, commit)
 
     def step_physics(self) -> int:
         state, scene = self.state, self.scene
