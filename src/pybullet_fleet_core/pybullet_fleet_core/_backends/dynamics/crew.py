@@ -38,14 +38,14 @@ class Crew:
         """Have all start from empty worlds, so that what they did before has no bearing on what follows."""
         for worker in self._workers.values():
             worker.fresh = True
-        if self._world is not None and not self.window:
-            self._world.close()
-            self._world = None
+        if self._world is not None:
+            self._world.reset()
 
     def close(self) -> None:
         self.limit(0)
-        self.window = False
-        self.forget()
+        if self._world is not None:
+            self._world.close()
+        self._world, self.window = None, False
 
     def solve(
         self, setup: Setup, shares: dict[int, Batch], models: Mapping[int, Model], timers: Timers

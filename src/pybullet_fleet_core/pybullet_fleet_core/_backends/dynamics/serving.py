@@ -41,8 +41,7 @@ def serve(line: int, memory: int) -> None:
             if order.models:
                 models = {key: model for key, model in (models | order.models).items() if model is not None}
             if order.fresh and world is not None:
-                world.close()
-                world = None
+                world.reset()
             answer: object
             try:
                 world = world or new_world()

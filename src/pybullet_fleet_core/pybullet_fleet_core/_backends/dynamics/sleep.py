@@ -38,7 +38,7 @@ def _stir(bits: Hashes) -> Hashes:
 
 def _hashes(*columns: NDArray[Any]) -> Hashes:
     # Rounded, since a quaternion's last bits change when it is normalised. Adding zero makes -0 into 0.
-    bits = (np.column_stack(columns).astype(np.float64).round(9) + 0.0).view(np.uint64)
+    bits: Hashes = (np.column_stack(columns).astype(np.float64).round(9) + 0.0).view(np.uint64)
     total: Hashes = _stir(bits + np.arange(bits.shape[1], dtype=np.uint64)).sum(axis=1)
     return _stir(total)
 

@@ -109,7 +109,8 @@ class Worker:
                 raise self._lost(error) from None
             if isinstance(answer, FleetError):
                 raise answer
-            return batch, *answer
+            contacts, times = answer
+            return batch, contacts, times
         raise self._failure(f"did not answer within {self._patience:.0f} s")
 
     def _lost(self, error: OSError) -> WorkerError:
