@@ -9,7 +9,7 @@ help:
 	@echo "make test               lint, then run the tests"
 	@echo "make test-long          soaks, sanitizers and an install from git"
 	@echo "make lint               ruff, mypy and the import layers"
-	@echo "make bench              the grid and the warehouse beside pybullet-fleet, Open-RMF's airport, loading and memory"
+	@echo "make bench              the grid and the warehouse beside pybullet-fleet, Open-RMF's airport, dynamics, loading and memory"
 	@echo "make clean              remove all that was set up and built"
 
 # Some shells leave the tilde in WORLD=~/my.world alone.
@@ -30,6 +30,7 @@ lint:
 
 bench:
 	@peer=$$(tools/side-env peer) && tools/with-ros python -m benchmark --peer-python "$$peer"
+	@peer=$$(tools/side-env peer) && tools/with-ros --physics python -m benchmark.physics --peer-python "$$peer"
 	@tools/with-ros python -m benchmark.loading
 	@tools/with-ros python -m benchmark.memory
 	@tools/with-ros python -m benchmark.memory --record

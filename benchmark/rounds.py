@@ -20,5 +20,28 @@ def run_case(python: str, arguments: list[str]) -> dict[str, float]:
     return result
 
 
+def await_start() -> None:
+    """In a case that `run_together` runs: wait until all the others are ready too."""
+    print("ready", flush=True)
+    sys.stdin.read()
+
+
+def run_together(arguments: list[str], count: int) -> list[dict[str, float]]:
+    """So many fresh processes, whose timed parts begin at the same moment."""
+    command = [sys.executable, "-m", *arguments, "--await-start"]
+    pipe, root = subprocess.PIPE, Path(__file__).parents[1]
+    cases = [subprocess.Popen(command, cwd=root, stdin=pipe, stdout=pipe, text=True) for _ in range(count)]
+    for case in cases:
+        assert case.stdout is not None
+        case.stdout.readline()
+    for case in cases:
+        assert case.stdin is not None
+        case.stdin.close()
+    lines = [case.stdout.read() for case in cases if case.stdout is not None]
+    if {case.wait() for case in cases} != {0}:
+        sys.exit(f"{' '.join(command)} failed.")
+    return [json.loads(line) for line in lines]
+
+
 def spread(values: list[float], form: str) -> str:
     return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"

@@ -7,24 +7,25 @@ import sys
 from workspace.assembly import Workspace
 from workspace.console import WorkspaceError
 
-_USAGE = """usage: tools/with-ros [--no-build] COMMAND [ARGUMENT]...
+_USAGE = """usage: tools/with-ros [--no-build | --physics] COMMAND [ARGUMENT]...
 
 Runs COMMAND in the built workspace, building what is out of date first.
-  --no-build  use the workspace as it was last built"""
+  --no-build  use the workspace as it was last built
+  --physics   also install PyBullet, which a Python newer than 3.11 has to compile"""
 
 
 def main(arguments: list[str]) -> None:
     if arguments[:1] in (["-h"], ["--help"]):
         print(_USAGE)
         return
-    build = arguments[:1] != ["--no-build"]
-    command = arguments if build else arguments[1:]
+    build, physics = arguments[:1] != ["--no-build"], arguments[:1] == ["--physics"]
+    command = arguments if build and not physics else arguments[1:]
     if not command or command[0].startswith("-"):
         raise WorkspaceError(_USAGE)
 
     workspace = Workspace()
     if build:
-        workspace.update()
+        workspace.update(*(["oracle"] if physics else []))
     elif not workspace.venv.python.exists():
         raise WorkspaceError("Nothing is built yet. Run once without --no-build.")
 
