@@ -67,9 +67,7 @@ def yard(robots: int, steps: int, rounds: int) -> None:
 
 
 def arms(peer_python: str, counts: Iterable[int], rounds: int) -> None:
-    print(
-        f"\nArms with four moving joints, in ms per step. With {ARMS[-1]}, the kinematic ones are the best of {rounds}\n"
-    )
+    print(f"\nArms with four moving joints, in ms per step. For {ARMS[-1]} kinematic ones, the best of {rounds}\n")
     print(f"{'arms':>4}{'kinematic':>11}{'dynamic':>10}{'peer':>10}{'times faster than the peer':>29}")
     for count in counts:
         size, ours, peers = ["--arms", str(count)], [], []
