@@ -5,6 +5,7 @@ from enum import Enum
 
 import numpy as np
 
+from .._state.columns import ints_of
 from .._state.state import State
 from .._state.table import FOLLOW_TWIST, SLOTCAR, Flags
 from ..geometry import Floats
@@ -74,17 +75,18 @@ class Crew:
         self._state, self.workers = state, workers
         self.by_name = {worker.name: worker for worker in workers}
         self.rows, self._generations, self.fleets, self.places, self._resume = (
-            np.array([getattr(worker, name) for worker in workers], dtype=np.int64)
+            ints_of(workers, name)
             for name in ("row", "generation", "fleet", "place", "resume")
         )
-        self.steps = np.array([worker.step._value_ for worker in workers], dtype=np.int64)
+        self.steps = ints_of([worker.step for worker in workers], "_value_")
         self.points = plan.positions
         self.holders = np.full(len(plan.places), -1, dtype=np.int64)
         """By place, the worker that has a claim on it."""
         self.holders[self.places[self.places >= 0]] = np.flatnonzero(self.places >= 0)
         self._can_charge = np.array([bool(fleet.chargers) for fleet in plan.fleets], dtype=np.bool_)[self.fleets]
         self._charge_below = plan.charge_below
-        self.paused = {each.index for each in workers if each.action < 0 and each.step not in (Step.REST, Step.OFF)}
+        unhurried = Step.REST, Step.OFF
+        self.paused = {each.index for each in workers if each.action < 0 and each.step not in unhurried}
 
     def set_step(self, worker: Worker, step: Step) -> None:
         worker.step, self.steps[worker.index] = step, step.value

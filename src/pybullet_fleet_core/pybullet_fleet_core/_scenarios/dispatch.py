@@ -21,8 +21,7 @@ class Dispatch:
 
     def __init__(self, plan: Plan, crew: Crew, orders: Orders, jobs: Jobs) -> None:
         self._plan, self._crew, self._orders, self._jobs = plan, crew, orders, jobs
-        self._chargers = [np.array(fleet.chargers, dtype=np.int64) for fleet in plan.fleets]
-        self._parking = [np.array(fleet.parking, dtype=np.int64) for fleet in plan.fleets]
+        self._chargers, self._parking = plan.chargers, plan.parking
         self._serving = sorted({fleet for stream in plan.streams for fleet in stream.fleets})
         self.custom: Callable[..., Any] | None = None
         self.state: dict[str, Any] | None = None

@@ -12,6 +12,7 @@ import numpy as np
 from .._models.description import Vector
 from .._state.packing import pack, unpack
 from .._state.parts import Part
+from .._state.table import Ints
 from .._state.typed import decode, encode_bulk
 from ..geometry import Floats
 
@@ -97,6 +98,15 @@ class Plan:
         positions = np.array(self.points, dtype=np.float64).reshape(-1, 3)
         positions.flags.writeable = False
         return positions
+
+    @cached_property
+    def chargers(self) -> list[Ints]:
+        """Those of each fleet."""
+        return [np.array(fleet.chargers, dtype=np.int64) for fleet in self.fleets]
+
+    @cached_property
+    def parking(self) -> list[Ints]:
+        return [np.array(fleet.parking, dtype=np.int64) for fleet in self.fleets]
 
     @cached_property
     def packed(self) -> Part:

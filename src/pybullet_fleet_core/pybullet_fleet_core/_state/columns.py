@@ -34,6 +34,11 @@ def joined(kind: type, sequences: list[Any], counts: Ints) -> NDArray[Any]:
     return items
 
 
+def ints_of(records: list[Any], name: str) -> Ints:
+    """One field of all `records`."""
+    return joined(int, [reader_of(name)(records)], np.array([len(records)]))
+
+
 def _narrowed(items: Ints) -> NDArray[Any]:
     low, high = (int(items.min()), int(items.max())) if len(items) else (0, 0)
     return next((items.astype(dtype) for dtype, limit in _NARROW if -limit <= low and high < limit), items)
@@ -124,7 +129,7 @@ def read_column(kind: Any, column: Any, count: int) -> list[Any]:
             raise TypeError(f"{column!r:.40} stands where {count} of {kind.__name__} belong")
         return column
     if kind is int:
-        return _read_items(int, _array(int, column, count), np.array([count]))[0]
+        return split_ints(np.array([count]), _array(int, column, count).astype(np.int64))[0]
     if kind in _DTYPE_KINDS:
         values: list[Any] = _array(kind, column, count).tolist()
         return values

@@ -49,15 +49,13 @@ def _check_actions(state: State, live: set[int]) -> None:
     moving, running, going = set(), ActionStatus.RUNNING, Mode.GOING
     for row, queue in state.queues.items():
         for action in queue:
-            _require(action.is_sound() and live.issuperset(action.objects), "actions")
             if action is queue[0] and action.status is running:
-                _require(action.due == -1 or action.due > state.tick, "actions")
+                timely = action.due == -1 or action.due > state.tick
                 if isinstance(action, Move):
                     moving.add(row)
             else:
-                _require(
-                    action.status is ActionStatus.PENDING and action.due < 0 and not action.awaits_joints, "actions"
-                )
+                timely = action.status is ActionStatus.PENDING and action.due < 0 and not action.awaits_joints
+            _require(timely and action.is_sound() and live.issuperset(action.objects), "actions")
     on_path = (table.control == FOLLOW_PATH) & (table.role != SLOTCAR) & (table.drive != NO_DRIVE)
     riding = {row for row, rider in state.traffic.riders.items() if rider.mode == going}
     _require(moving == set(np.flatnonzero(on_path).tolist()) - riding, "actions")

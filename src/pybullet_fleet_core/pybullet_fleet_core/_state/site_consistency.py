@@ -1,6 +1,7 @@
 """The invariants of Open-RMF's equipment, checked on a state that comes from outside."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def check_site(state: State, live: set[int]) -> Iterator[tuple[object, str]]:
     yield live.issuperset([*site.last_levels, *door_rows, *table.carrier[table.carrier >= 0].tolist()]), "equipment"
     yield site.working_doors <= site.doors.keys() and site.working_lifts <= site.lifts.keys(), "equipment"
     yield all(state.model_of(row).readonly and table.drive[row] != NO_DRIVE for row in site.readonly), "equipment"
-    yield _modest([*site.levels.values(), *site.charger_points().flat]), "levels and chargers"
+    yield _modest(chain(site.levels.values(), *site.charger_positions().values())), "levels and chargers"
     yield (table.battery >= 0).all() and ((table.charge >= 0) & (table.charge <= 1)).all(), "batteries"
 
     yield {*np.flatnonzero(table.role == SLOTCAR).tolist(), *site.overridden} <= site.orders.keys(), "slotcars"
