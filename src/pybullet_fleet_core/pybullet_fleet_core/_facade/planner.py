@@ -109,7 +109,7 @@ class Planner:
         state.traffic.stirred.add(row)
         if lanes is None and rider.end >= len(rider.lanes):
             trips.plan_quickest(state, row, rider)
-        elif lanes is not None and lanes != rider.lanes[max(rider.end, 0) :]:
+        elif lanes is not None and lanes != rider.lanes[max(rider.end, 0) :].tolist():
             reservations.wait_for(state, row, rider, -1)
             reservations.set_route(state, row, rider, lanes)
         rider.asked = rider.waits_for >= 0

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from .._kernel import join_floats, join_ints, split_floats, split_ints
 from .annotations import fields_of, maker, misplaced, reader_of, unless_none
+from .sequences import ArrayOf, concatenated, separated
 from .table import Ints
 
 _NARROW = [(np.dtype(f"<i{size}"), 1 << (8 * size - 1)) for size in (1, 2, 4)]
@@ -58,6 +59,9 @@ def _write_items(kind: Any, sequences: list[Any], counts: Ints) -> Any:
 def write_contents(kind: Any, collections: list[Any], counts: Ints) -> dict[str, Any]:
     """The ``"items"`` and ``"keys"`` of collections of type `kind`."""
     origin, arguments = get_origin(kind), get_args(kind)
+    if origin is ArrayOf:
+        numbers = concatenated(arguments[0], collections)
+        return {"items": _narrowed(numbers) if arguments[0] is int else numbers}
     if origin is dict:
         keys, items = [list(each) for each in collections], [list(each.values()) for each in collections]
         return {"keys": _write_items(arguments[0], keys, counts), "items": _write_items(arguments[1], items, counts)}
@@ -112,6 +116,8 @@ def read_contents(kind: Any, saved: dict[str, Any], counts: Ints) -> list[Any]:
     if len(counts) and not 0 <= counts.min() <= counts.max() < 2**31:
         raise ValueError("a count is out of range")
     origin, arguments = get_origin(kind), get_args(kind)
+    if origin is ArrayOf:
+        return separated(arguments[0], _array(arguments[0], saved["items"], int(counts.sum())), counts)
     if origin is dict:
         keys, items = (
             _read_items(arguments[0], saved["keys"], counts),

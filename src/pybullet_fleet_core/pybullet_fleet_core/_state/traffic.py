@@ -11,9 +11,9 @@ import numpy as np
 from .._models.lanes import Roadmap
 from .._models.network import Network
 from ..geometry import Floats
-from .columns import joined, lengths
 from .packing import pack, unpack
 from .parts import Part
+from .sequences import Indices, Readings, concatenated, indices, readings
 from .table import Ints
 from .typed import decode, encode_bulk
 
@@ -40,8 +40,8 @@ class Rider:
     """A robot on a lane graph. `at`, `sent` and `end` are indices into `route`; it holds the nodes `at` to `end`."""
 
     graph: int
-    route: list[int]
-    lanes: list[int] = field(default_factory=list)
+    route: Indices
+    lanes: Indices = field(default_factory=indices)
     """Those between the nodes of `route`."""
     at: int = 0
     """The last node that it has reached."""
@@ -56,7 +56,7 @@ class Rider:
     """How far it goes in a step at that speed, and then to a stop."""
     line: tuple[float, ...] = ()
     """Its straight run: x and y of the start, the direction, and the odometer's reading there."""
-    marks: list[float] = field(default_factory=list)
+    marks: Readings = field(default_factory=readings)
     """The readings at the nodes of that run after `at`."""
 
     waits_for: int = -1
@@ -121,8 +121,7 @@ class TrafficState:
     def use(self, network: Network) -> None:
         """Take a network, and derive the indexes."""
         self.network, self.holders, self.waiters = network, [-1] * len(network.nodes), {}
-        routes = [rider.lanes for rider in self.riders.values()]
-        lanes = joined(int, routes, lengths(routes))
+        lanes = concatenated(int, [rider.lanes for rider in self.riders.values()])
         if lanes.max(initial=-1) >= len(network.lanes):
             raise ValueError("its routes are inconsistent")
         self.load = np.bincount(lanes, minlength=len(network.lanes))

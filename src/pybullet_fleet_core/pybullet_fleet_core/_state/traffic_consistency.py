@@ -6,13 +6,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from .._kernel import follow_lanes
 from .._models.network import Network
 from .actions import HUGE, ActionStatus, GoTo
 from .columns import joined, lengths
+from .sequences import concatenated
 from .state import State
 from .table import FOR_ROBOT, NEVER, NO_DRIVE, SLOTCAR, Ints
-from .traffic import Mode
+from .traffic import Mode, Rider
 
 _lane_ends: WeakKeyDictionary[Network, Ints] = WeakKeyDictionary()
 """For each network that has passed, the node at which each lane starts and ends, or -1 for one that another hides."""
@@ -24,7 +24,20 @@ def _check_network(network: Network) -> Iterator[tuple[object, str]]:
     yield np.array_equal(*np.searchsorted(network.first, network.ends.T, side="right")), "lanes"
     ends, used = np.full((len(network.lanes), 2), -1, dtype=np.int64), list(network.lane_between.values())
     ends[used] = network.ends[used]
-    _lane_ends[network] = ends
+    _lane_ends[network] = ends.T.astype(np.intc, order="C")
+
+
+def _follow_lanes(network: Network, riders: list[Rider]) -> bool:
+    """Whether the `lanes` of each are those between the nodes of its `route`, which is not empty."""
+    routes, lane_lists = [rider.route for rider in riders], [rider.lanes for rider in riders]
+    counts, nodes, lanes = lengths(routes), concatenated(int, routes), concatenated(int, lane_lists)
+    if (lengths(lane_lists) != counts - 1).any() or nodes.min() < 0:
+        return False
+    if lanes.min(initial=0) < 0 or lanes.max(initial=-1) >= len(network.lanes):
+        return False
+    (starts, ends), inner = _lane_ends[network].take(lanes, axis=1), np.ones(len(nodes) - 1, dtype=np.bool_)
+    inner[np.cumsum(counts[:-1]) - 1] = False
+    return np.array_equal(starts, nodes[:-1][inner]) and np.array_equal(ends, nodes[1:][inner])
 
 
 def _check_riders(state: State) -> Iterator[tuple[object, str]]:
@@ -32,9 +45,10 @@ def _check_riders(state: State) -> Iterator[tuple[object, str]]:
     rows, riders = np.array(list(traffic.riders), dtype=np.int64), list(traffic.riders.values())
     yield ((rows >= 0) & (rows < state.count)).all() and (table.drive[rows] != NO_DRIVE).all(), "riders"
     yield (table.role[rows] != SLOTCAR).all(), "routes"
-    yield follow_lanes([each.route for each in riders], [each.lanes for each in riders], _lane_ends[network]), "routes"
-    numbers = [*(each.line for each in riders), *(each.marks for each in riders), [each.braking for each in riders]]
+    yield _follow_lanes(network, riders), "routes"
+    numbers = [*(each.line for each in riders), [each.braking for each in riders]]
     yield (np.abs(joined(float, numbers, lengths(numbers))) < HUGE).all(), "routes"
+    yield (np.abs(concatenated(float, [each.marks for each in riders])) < HUGE).all(), "routes"
     graphs = dict(enumerate(itertools.starmap(range, itertools.pairwise(network.first))))
     holders, going = traffic.holders, Mode.GOING
     # A condition is given only where it fails, since giving each would cost more than testing it.

@@ -6,6 +6,7 @@ form is read at any length.
 """
 
 import math
+from array import array
 from collections.abc import Callable
 from enum import Enum
 from functools import cache
@@ -16,6 +17,7 @@ import numpy as np
 
 from .annotations import SCALARS, fields_of, misplaced, unless_none
 from .columns import read_contents, spell_out, write_contents
+from .sequences import TYPECODES, ArrayOf
 
 MANY = 32
 """Below this, an array for each field costs more than it saves."""
@@ -112,6 +114,7 @@ def _collection_reader(kind: Any) -> _Step:
             raise misplaced(value, kind)
         if origin is dict:
             return {readers[0](key): readers[1](item) for key, item in value}
-        return origin(map(readers[0], value))
+        items = map(readers[0], value)
+        return array(TYPECODES[get_args(kind)[0]], items) if origin is ArrayOf else origin(items)
 
     return read

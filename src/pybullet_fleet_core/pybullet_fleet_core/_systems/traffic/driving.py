@@ -7,6 +7,7 @@ import numpy as np
 from ..._backends.constants import REACHED
 from ..._backends.scene import Scene
 from ..._state.actions import GoTo
+from ..._state.sequences import indices, readings
 from ..._state.state import State
 from ..._state.table import DIFFERENTIAL, FOR_ROBOT, IDLE, NEVER
 from ..._state.traffic import Mode, Rider
@@ -63,7 +64,7 @@ def _get_going(state: State, row: int, rider: Rider) -> bool:
         pass_nodes(
             traffic, row, rider, sum(mark <= odometer + REACHED for mark in rider.marks[: rider.sent - rider.at])
         )
-        rider.sent, rider.marks, rider.mode = rider.at, [], Mode.PARKED
+        rider.sent, rider.marks, rider.mode = rider.at, readings(), Mode.PARKED
         between = riding or distance_to(state, row, rider.route[rider.at]) > network.slack[rider.graph] + REACHED
         give_back(traffic, row, rider, min(rider.end, rider.at + between))
         set_route(state, row, rider, [])
@@ -80,7 +81,7 @@ def _join(state: State, row: int, rider: Rider) -> bool:
     if node < 0:
         trips.strand(state, row)
         return False
-    rider.route = [node]
+    rider.route = indices([node])
     wait_for(state, row, rider, blocker(traffic, row, node, traffic.network.near[node]))
     if rider.waits_for >= 0:
         state.table.waiting[row] = FOR_ROBOT

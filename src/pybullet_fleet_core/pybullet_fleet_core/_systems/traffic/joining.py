@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..._state.sequences import indices, readings
 from ..._state.state import State
 from ..._state.table import IDLE, Ints
 from ..._state.traffic import Mode, Rider
@@ -18,7 +19,7 @@ def _is_beside(state: State, row: int, rider: Rider, node: int) -> bool:
 
 def join(state: State, row: int, graph: int, node: int) -> None:
     """Put a robot on a graph. It holds `node` at once if it is beside it, and else drives to one on its first trip."""
-    state.traffic.riders[row] = Rider(graph, [node])
+    state.traffic.riders[row] = Rider(graph, indices([node]))
     state.traffic.adrift.add(row)
     settle(state, row, node)
 
@@ -33,7 +34,7 @@ def settle(state: State, row: int, node: int | None = None) -> None:
         traffic.adrift.discard(row)
     elif traffic.holders[node] < 0:
         traffic.adrift.discard(row)
-        traffic.holders[node], rider.route, rider.end = row, [node], 0
+        traffic.holders[node], rider.route, rider.end = row, indices([node]), 0
 
 
 def way_in(state: State, row: int, rider: Rider) -> int:
@@ -65,9 +66,9 @@ def cast_off(state: State, rows: Ints) -> None:
         rider = traffic.riders[row]
         cut_short(state, row)
         give_back(traffic, row, rider, rider.at - 1)
-        rider.route, rider.marks = rider.route[rider.at :], []
+        rider.route, rider.marks = rider.route[rider.at :], readings()
         np.subtract.at(traffic.load, np.array(rider.lanes, dtype=np.int64), 1)
-        rider.mode, rider.lanes, rider.at, rider.sent, rider.end = Mode.PARKED, [], 0, 0, -1
+        rider.mode, rider.lanes, rider.at, rider.sent, rider.end = Mode.PARKED, indices(), 0, 0, -1
         set_route(state, row, rider, [])
         for waiter in sorted(traffic.waiters.get(row, ())):
             wait_for(state, waiter, traffic.riders[waiter], -1)

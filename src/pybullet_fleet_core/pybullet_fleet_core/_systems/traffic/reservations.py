@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..._models.proximity import SAME_LEVEL
+from ..._state.sequences import indices
 from ..._state.state import State
 from ..._state.table import IDLE, NEVER, Ints
 from ..._state.traffic import Mode, Rider, TrafficState
@@ -111,8 +112,8 @@ def set_route(state: State, row: int, rider: Rider, lanes: list[int]) -> None:
     traffic, at, end = state.traffic, rider.at, max(rider.end, 0)
     if rider.lanes:
         np.subtract.at(traffic.load, rider.lanes, 1)
-    rider.route = rider.route[at : end + 1] + list(map(traffic.network.head.__getitem__, lanes))
-    rider.lanes = rider.lanes[at:end] + lanes
+    rider.route = rider.route[at : end + 1] + indices(list(map(traffic.network.head.__getitem__, lanes)))
+    rider.lanes = rider.lanes[at:end] + indices(lanes)
     if rider.lanes:
         np.add.at(traffic.load, rider.lanes, 1)
     del rider.marks[rider.sent - at :]

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ..._models.network import Network
+from ..._state.sequences import readings
 from ..._state.state import State
 from ..._state.table import FOLLOW_PATH
 from ..._state.traffic import Rider
@@ -42,7 +43,8 @@ def start_run(state: State, row: int, rider: Rider) -> None:
     length = math.hypot(dx, dy) or 1.0
     dx, dy = dx / length, dy / length
     rider.line = x, y, dx, dy, odometer
-    rider.marks = [odometer + max((xs[node] - x) * dx + (ys[node] - y) * dy, 0.0) for node in route[at + 1 : last + 1]]
+    ahead = route[at + 1 : last + 1]
+    rider.marks = readings([odometer + max((xs[node] - x) * dx + (ys[node] - y) * dy, 0.0) for node in ahead])
 
 
 def facing(state: State, row: int, rider: Rider) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from ..._backends.routing import quickest
 from ..._backends.scene import Scene
 from ..._state.actions import ActionStatus, GoTo
+from ..._state.sequences import indices
 from ..._state.state import State
 from ..._state.table import IDLE, NEVER, Ints
 from ..._state.traffic import Mode, Rider
@@ -39,7 +40,7 @@ def _rider_for(state: State, row: int, place: str) -> Rider:
     if not choices:
         raise UnreachableGoalError(f"No lanes to {place!r} are on the level of {state.names[row]!r}.")
     _, graph, node = min(choices)
-    rider = state.traffic.riders[row] = Rider(graph, [node])
+    rider = state.traffic.riders[row] = Rider(graph, indices([node]))
     return rider
 
 
@@ -78,7 +79,7 @@ class _Going(actions.Runner[GoTo]):
         if rider is None or action.status is not ActionStatus.RUNNING:
             return 0.0
         ahead = _next_node(state, action.row, rider)
-        rest = rider.lanes[ahead:] + (quickest(state, action.row, rider.route[-1]) or [])
+        rest = list(rider.lanes[ahead:]) + (quickest(state, action.row, rider.route[-1]) or [])
         return distance_to(state, action.row, rider.route[ahead]) + sum(network.length[each] for each in rest)
 
 
@@ -115,7 +116,7 @@ def _turn_back(state: State, rider: Rider) -> None:
     traffic, back = state.traffic, state.traffic.network.lane_between[rider.route[1], rider.route[0]]
     traffic.load[rider.lanes[0]] -= 1
     traffic.load[back] += 1
-    rider.route, rider.lanes = rider.route[::-1], [back]
+    rider.route, rider.lanes = rider.route[::-1], indices([back])
 
 
 def plan(state: State, row: int, rider: Rider) -> bool:
