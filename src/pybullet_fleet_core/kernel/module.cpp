@@ -140,6 +140,7 @@ PYBIND11_MODULE(_kernel, module) {
   module.def("join_floats", &fleet::join_numbers<double>, py::arg(), py::arg().noconvert());
   module.def("split_ints", &fleet::split_numbers<int64_t>);
   module.def("split_floats", &fleet::split_numbers<double>);
+  module.def("fill_slot", &fleet::fill_slot);
   module.def("follow_lanes", &fleet::follow_lanes);
   module.def("call_uninterrupted", [](const py::function& work) {
     const fleet::DeferredInterrupt deferred;

@@ -1,4 +1,4 @@
-// Many Python lists of numbers to one array and back, for snapshots. NumPy takes several times as long over each item.
+// The loops of snapshots that visit Python objects or routes one by one. Python and NumPy take several times as long.
 #pragma once
 
 #include <pybind11/numpy.h>
@@ -16,19 +16,6 @@ using Numbers = py::array_t<T, py::array::c_style>;
 
 inline bool read_number(PyObject* item, int64_t& value) {
   if (!PyLong_CheckExact(item)) return false;
-  // Most are small, and a call into the interpreter for each would take most of the time.
-  auto* const number = reinterpret_cast<PyLongObject*>(item);
-#if PY_VERSION_HEX >= 0x030C0000
-  if (PyUnstable_Long_IsCompact(number)) {
-    value = PyUnstable_Long_CompactValue(number);
-    return true;
-  }
-#else
-  if (Py_SIZE(item) == 1) {
-    value = number->ob_digit[0];
-    return true;
-  }
-#endif
   int overflow = 0;
   value = PyLong_AsLongLongAndOverflow(item, &overflow);
   return !overflow;
@@ -58,7 +45,7 @@ bool join_numbers(const py::list& sequences, Numbers<T> items) {
   return next == end;
 }
 
-// Routes name the same nodes and lanes over and over, so each index is one object for the life of the process.
+// Most numbers in records are rows and indices. Each of those is one object for the life of the process.
 inline PyObject* new_number(int64_t value) {
   static PyObject* indices[1 << 17];
   if (static_cast<uint64_t>(value) >= std::size(indices)) return PyLong_FromLongLong(value);
@@ -83,33 +70,42 @@ py::list split_numbers(const Numbers<int64_t>& counts, const Numbers<T>& items) 
       if (!number) throw py::error_already_set();
       PyList_SET_ITEM(list.ptr(), index, number);
     }
-    // A list of numbers is in no cycle, so the garbage collector need not visit each of them.
-    PyObject_GC_UnTrack(list.ptr());
     lists.append(list);
   }
   if (next != end) throw py::value_error("the counts do not add up");
   return lists;
 }
 
-// Whether each of `lanes` lists the lanes between the nodes of the route beside it. `ends` has two nodes for each lane.
-inline bool follow_lanes(const py::list& routes, const py::list& lanes, const Numbers<int64_t>& ends) {
-  if (routes.size() != lanes.size()) return false;
-  const int64_t* const pairs = ends.data();
-  const int64_t known = ends.size() / 2;
-  for (Py_ssize_t which = 0; which < PyList_GET_SIZE(routes.ptr()); ++which) {
-    PyObject* const nodes = PyList_GET_ITEM(routes.ptr(), which);
-    PyObject* const between = PyList_GET_ITEM(lanes.ptr(), which);
-    if (!PyList_Check(nodes) || !PyList_Check(between)) return false;
-    const Py_ssize_t count = PyList_GET_SIZE(between);
-    int64_t start = 0, end = 0, lane = 0;
-    if (PyList_GET_SIZE(nodes) != count + 1 || !read_number(PyList_GET_ITEM(nodes, 0), start) || start < 0) return false;
-    for (Py_ssize_t index = 0; index < count; ++index, start = end) {
-      if (!read_number(PyList_GET_ITEM(between, index), lane) || lane < 0 || lane >= known) return false;
-      if (!read_number(PyList_GET_ITEM(nodes, index + 1), end)) return false;
-      if (pairs[2 * lane] != start || pairs[2 * lane + 1] != end) return false;
+// Sets one slot of each of `records` to its item of `values`, as the `__init__` of a dataclass would.
+inline void fill_slot(const py::handle slot, const py::list& records, const py::list& values) {
+  // Setting a slot runs no Python code, unless it frees an old value. Hence the lengths are read each time.
+  if (!Py_IS_TYPE(slot.ptr(), &PyMemberDescr_Type)) throw py::type_error("that is no slot");
+  if (records.size() != values.size()) throw py::value_error("there must be a value for each record");
+  for (Py_ssize_t index = 0; index < PyList_GET_SIZE(records.ptr()) && index < PyList_GET_SIZE(values.ptr()); ++index) {
+    PyObject* const record = PyList_GET_ITEM(records.ptr(), index);
+    if (PyMemberDescr_Type.tp_descr_set(slot.ptr(), record, PyList_GET_ITEM(values.ptr(), index))) {
+      throw py::error_already_set();
     }
   }
-  return true;
+}
+
+// Whether `lanes` are those between the `nodes` of routes with so many nodes each. `ends` has two for each lane.
+inline bool follow_lanes(const Numbers<int64_t>& counts, const Numbers<int>& nodes, const Numbers<int>& lanes,
+                         const Numbers<int>& ends) {
+  const int *node = nodes.data(), *lane = lanes.data(), *const pairs = ends.data();
+  const py::ssize_t known = ends.size() / 2;
+  if (lanes.size() != nodes.size() - counts.size()) return false;
+  py::ssize_t left = lanes.size();
+  for (py::ssize_t which = 0; which < counts.size(); ++which, ++node) {
+    const int64_t count = counts.data()[which];
+    if (count < 1 || count - 1 > left) return false;
+    left -= count - 1;
+    for (const int* const last = node + count - 1; node != last; ++node, ++lane) {
+      if (*lane < 0 || *lane >= known || node[0] < 0) return false;
+      if (pairs[2 * py::ssize_t{*lane}] != node[0] || pairs[2 * py::ssize_t{*lane} + 1] != node[1]) return false;
+    }
+  }
+  return left == 0;
 }
 
 }  // namespace fleet

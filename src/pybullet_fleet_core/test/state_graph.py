@@ -3,6 +3,7 @@
 import sys
 import types
 import weakref
+from array import array
 from collections import Counter, deque
 from enum import Enum
 
@@ -63,7 +64,7 @@ def _walk(thing, path, found, above, rows):
     else:
         if isinstance(thing, dict):
             items = {f"[{key!r}]": item for key, item in (+thing if isinstance(thing, Counter) else thing).items()}
-        elif isinstance(thing, list | tuple | deque):
+        elif isinstance(thing, list | tuple | deque | array):
             items = {f"[{index}]": item for index, item in enumerate(thing)}
         else:
             items = {f".{name}": item for name, item in _attributes(thing).items()}

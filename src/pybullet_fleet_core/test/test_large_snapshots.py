@@ -16,6 +16,7 @@ from state_graph import contents, differences
 
 from pybullet_fleet_core import ErrorCode, Simulation
 from pybullet_fleet_core._state.packing import pack, unpack
+from pybullet_fleet_core._state.sequences import Indices, indices
 from pybullet_fleet_core._state.snapshot import read_snapshot, write_snapshot
 from pybullet_fleet_core._state.traffic import Debt, Mode
 from pybullet_fleet_core._state.typed import MANY, by_record, decode, encode, encode_bulk
@@ -23,7 +24,7 @@ from pybullet_fleet_core.errors import SnapshotError
 from pybullet_fleet_core.traffic import LaneGraph
 
 
-@dataclass
+@dataclass(slots=True)
 class Mixed:
     number: int
     share: float | None
@@ -32,6 +33,7 @@ class Mixed:
     debt: Debt | None
     paths: list[tuple[float, ...]]
     groups: dict[str, set[int]]
+    route: Indices
     flag: bool = field(default=False, kw_only=True)
 
 
@@ -50,7 +52,10 @@ def random_records(seed):
         share, debt = (None, random.normal())[random.integers(2)], (None, Debt(number(), 1))[random.integers(2)]
         paths = some(lambda: tuple(some(random.normal, 50)))
         groups = dict(some(lambda: (f"é{number()}", set(some(number)))))
-        return Mixed(number(), share, f"$\0{seed}", Mode(random.integers(3)), debt, paths, groups, flag=bool(paths))
+        route = indices(some(lambda: number() % 2**31))
+        return Mixed(
+            number(), share, f"$\0{seed}", Mode(random.integers(3)), debt, paths, groups, route, flag=bool(paths)
+        )
 
     return {f"key {index}": record() for index in range(MANY + seed - 1)}
 
@@ -97,6 +102,7 @@ def crowd():
         ("lanes", -1, "routes|negative"),
         ("lanes", 1, "routes"),
         ("lanes", 5000, "routes"),
+        ("lanes", 2**32, "out of range"),
         ("marks", 1e300, "routes"),
         ("line", float("nan"), "not finite"),
     ],
@@ -104,7 +110,8 @@ def crowd():
 def test_one_wrong_number_in_the_routes_of_a_crowd_is_refused(crowd, column, value, what):
     for place in (0, 17, -1):
         content = unpack(crowd[12:-32])
-        items = content["state"]["traffic"]["riders"]["items"]["fields"][column]["items"]
+        saved = content["state"]["traffic"]["riders"]["items"]["fields"][column]
+        items = saved["items"] = saved["items"].astype(type(value))
         assert items[place] != value
         items[place] = value
         with pytest.raises(SnapshotError, match=what):

@@ -75,8 +75,7 @@ class Crew:
         self._state, self.workers = state, workers
         self.by_name = {worker.name: worker for worker in workers}
         self.rows, self._generations, self.fleets, self.places, self._resume = (
-            ints_of(workers, name)
-            for name in ("row", "generation", "fleet", "place", "resume")
+            ints_of(workers, name) for name in ("row", "generation", "fleet", "place", "resume")
         )
         self.steps = ints_of([worker.step for worker in workers], "_value_")
         self.points = plan.positions

@@ -2,10 +2,8 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
-from inspect import signature
-from itertools import takewhile
-from types import NoneType
+from functools import cache
+from types import MemberDescriptorType, NoneType
 from typing import Any, get_args, get_type_hints
 
 SCALARS = (int, float, str, bool)
@@ -27,37 +25,15 @@ def unless_none(kind: Any) -> Any:
     return other
 
 
-_MAKE_ALL = """
-def make_all(_columns):
-    _records = []
-    for {names}, in zip(*_columns):
-        _record = {first}
-        {then}
-        _records.append(_record)
-    return _records
-"""
-
-
-@lru_cache(maxsize=256)
-def maker(kind: Any, names: tuple[str, ...]) -> Callable[[list[list[Any]]], list[Any]]:
-    """What makes records from a list of values for each of the fields `names`.
-
-    It is compiled, as a dataclass's own ``__init__`` is. Calling the class with a dict takes five times as long.
-    """
-    # The names come from a snapshot. Only the class's own get into the source.
-    if not names or not set(names) <= (fields_of(kind) or {}).keys():
-        raise TypeError(f"a {kind.__name__} does not have the fields {names!r:.80}")
-    positional = [each.name for each in signature(kind).parameters.values() if each.kind is not each.KEYWORD_ONLY]
-    leading = list(takewhile(names.__contains__, positional))
-    arguments = ", ".join([*leading, *(f"{name}={name}" for name in names if name not in leading)])
-    if dataclasses.is_dataclass(kind):
-        first, then = "_new(_kind)", f"_init(_record, {arguments})"
-    else:
-        first, then = f"_kind({arguments})", ""
-    scope: dict[str, Any] = {"_kind": kind, "_new": object.__new__, "_init": kind.__init__}
-    exec(_MAKE_ALL.format(names=", ".join(names), first=first, then=then), scope)
-    make: Callable[[list[list[Any]]], list[Any]] = scope["make_all"]
-    return make
+@cache
+def derived_slots(kind: Any) -> dict[str, Any] | None:
+    """The defaults of the fields that are not stored, if all that a class's ``__init__`` does is to fill slots."""
+    if not dataclasses.is_dataclass(kind) or hasattr(kind, "__post_init__"):
+        return None
+    fields = dataclasses.fields(kind)
+    defaults = {field.name: field.default for field in fields if not field.init}
+    plain = all(isinstance(getattr(kind, field.name, None), MemberDescriptorType) for field in fields)
+    return defaults if plain and dataclasses.MISSING not in defaults.values() else None
 
 
 @cache

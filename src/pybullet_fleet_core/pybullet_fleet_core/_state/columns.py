@@ -7,15 +7,15 @@ them all in one column, and for dicts their ``"keys"`` in another.
 
 from collections.abc import Sequence
 from enum import Enum
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from types import UnionType
 from typing import Any, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernel import join_floats, join_ints, split_floats, split_ints
-from .annotations import fields_of, maker, misplaced, reader_of, unless_none
+from .._kernel import fill_slot, join_floats, join_ints, split_floats, split_ints
+from .annotations import derived_slots, fields_of, misplaced, reader_of, unless_none
 from .sequences import ArrayOf, concatenated, separated
 from .table import Ints
 
@@ -151,8 +151,20 @@ def read_column(kind: Any, column: Any, count: int) -> list[Any]:
         return [next(items) if flag else None for flag in present]
     if origin is not None:
         return read_contents(kind, column, _array(int, column["counts"], count).astype(np.int64))
-    columns, fields = column["fields"], fields_of(kind) or {}
-    return maker(kind, tuple(columns))([read_column(fields[name], each, count) for name, each in columns.items()])
+    return _read_records(kind, column["fields"], count)
+
+
+def _read_records(kind: Any, saved: dict[str, Any], count: int) -> list[Any]:
+    fields = fields_of(kind) or {}
+    if not saved or not saved.keys() <= fields.keys():
+        raise TypeError(f"a {kind.__name__} has no fields {sorted(saved.keys() - fields.keys())!r:.80}")
+    columns = {name: read_column(fields[name], column, count) for name, column in saved.items()}
+    if len(columns) < len(fields) or (derived := derived_slots(kind)) is None:
+        return [kind(**dict(zip(columns, each, strict=True))) for each in zip(*columns.values(), strict=True)]
+    records = list(map(object.__new__, repeat(kind, count)))
+    for name, values in (*columns.items(), *((name, [default] * count) for name, default in derived.items())):
+        fill_slot(getattr(kind, name), records, values)
+    return records
 
 
 def spell_out(column: Any) -> list[Any]:

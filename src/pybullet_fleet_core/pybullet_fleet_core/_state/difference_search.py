@@ -1,6 +1,7 @@
 """The first place at which two nests of plain data differ, and how to speak of it."""
 
 import dataclasses
+from array import array
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ def _opened(value: Any) -> Any:
     """Records as dicts, without their derived fields, and sequences as lists."""
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, np.ndarray | np.generic | array):
         return value.tolist()
     if isinstance(value, tuple):
         return value._asdict() if hasattr(value, "_asdict") else list(value)

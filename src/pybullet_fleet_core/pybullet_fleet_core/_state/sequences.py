@@ -1,4 +1,4 @@
-"""Sequences of numbers that a record keeps in an `array`, which a snapshot copies whole. A list has an object for each."""
+"""Numbers that a record keeps in an `array`, which a snapshot copies whole. A list has an object for each."""
 
 from array import array
 from collections.abc import Iterable

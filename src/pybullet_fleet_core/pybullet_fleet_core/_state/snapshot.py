@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ..errors import RecordingError, SnapshotError
 from .actions import ActionRecord, ActionStatus, Charge, GoTo, Move, Outcome, Wait
+from .columns import read_column
 from .consistency import check_consistency
 from .envelope import checksum, opened, sealed
 from .handling import HANDLING_ACTIONS, HandlingState
@@ -197,7 +198,7 @@ def _state(saved: dict[str, Any], part: Callable[[str], Part]) -> State:
     for name, kind, robots, kept in saved["systems"]:
         state.systems[name] = UserSystem(kind, from_plain(kept), robots)
 
-    state.rows = dict(zip(state.names, range(rows), strict=True))
+    state.rows = dict(zip(state.names, read_column(int, np.arange(rows), rows), strict=True))
     state.rows.pop("", None)
     pending = ActionStatus.PENDING
     state.starting = {row for row, queue in state.queues.items() if queue[0].status is pending}

@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
+from .._kernel import follow_lanes
 from .._models.network import Network
 from .actions import HUGE, ActionStatus, GoTo
 from .columns import joined, lengths
 from .sequences import concatenated
 from .state import State
-from .table import FOR_ROBOT, NEVER, NO_DRIVE, SLOTCAR, Ints
+from .table import FOR_ROBOT, NEVER, NO_DRIVE, SLOTCAR
 from .traffic import Mode, Rider
 
-_lane_ends: WeakKeyDictionary[Network, Ints] = WeakKeyDictionary()
+_lane_ends: WeakKeyDictionary[Network, NDArray[np.intc]] = WeakKeyDictionary()
 """For each network that has passed, the node at which each lane starts and ends, or -1 for one that another hides."""
 
 
@@ -22,22 +24,16 @@ def _check_network(network: Network) -> Iterator[tuple[object, str]]:
     yield np.isfinite(network.points).all() and all(0 < each.clearance < HUGE for each in network.roadmaps), "lanes"
     yield (network.ends >= 0).all() and all(limit > 0 for limit in network.limit), "lanes"
     yield np.array_equal(*np.searchsorted(network.first, network.ends.T, side="right")), "lanes"
-    ends, used = np.full((len(network.lanes), 2), -1, dtype=np.int64), list(network.lane_between.values())
+    ends, used = np.full((len(network.lanes), 2), -1, dtype=np.intc), list(network.lane_between.values())
     ends[used] = network.ends[used]
-    _lane_ends[network] = ends.T.astype(np.intc, order="C")
+    _lane_ends[network] = ends
 
 
-def _follow_lanes(network: Network, riders: list[Rider]) -> bool:
+def _follow_lanes(network: Network, riders: list[Rider]) -> object:
     """Whether the `lanes` of each are those between the nodes of its `route`, which is not empty."""
     routes, lane_lists = [rider.route for rider in riders], [rider.lanes for rider in riders]
     counts, nodes, lanes = lengths(routes), concatenated(int, routes), concatenated(int, lane_lists)
-    if (lengths(lane_lists) != counts - 1).any() or nodes.min() < 0:
-        return False
-    if lanes.min(initial=0) < 0 or lanes.max(initial=-1) >= len(network.lanes):
-        return False
-    (starts, ends), inner = _lane_ends[network].take(lanes, axis=1), np.ones(len(nodes) - 1, dtype=np.bool_)
-    inner[np.cumsum(counts[:-1]) - 1] = False
-    return np.array_equal(starts, nodes[:-1][inner]) and np.array_equal(ends, nodes[1:][inner])
+    return (lengths(lane_lists) == counts - 1).all() and follow_lanes(counts, nodes, lanes, _lane_ends[network])
 
 
 def _check_riders(state: State) -> Iterator[tuple[object, str]]:

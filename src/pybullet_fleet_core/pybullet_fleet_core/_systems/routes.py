@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .._models.network import Network
 from .._state.ragged import spread
+from .._state.sequences import Indices, concatenated
 from .._state.state import State
 from .._state.table import FOLLOW_PATH, Ints
 from .._state.traffic import Mode
@@ -32,16 +33,16 @@ class Routes(NamedTuple):
 
 
 class _Corners(NamedTuple):
-    route: list[int]
+    route: Indices
     places: list[int]
     """The index in `route` of each corner but the last."""
     nodes: list[int]
 
 
-def _corners(network: Network, routes: list[list[int]]) -> list[_Corners]:
+def _corners(network: Network, routes: list[Indices]) -> list[_Corners]:
     counts = np.array([len(route) for route in routes])
     ends = np.cumsum(counts)
-    nodes = np.fromiter(itertools.chain.from_iterable(routes), np.int64, ends[-1])
+    nodes = concatenated(int, routes)
     legs = np.diff(network.points[nodes], axis=0)
     legs /= np.maximum(np.linalg.norm(legs, axis=1, keepdims=True), 1e-12)
     kept = np.zeros(len(nodes), dtype=bool)

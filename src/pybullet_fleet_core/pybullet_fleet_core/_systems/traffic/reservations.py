@@ -1,6 +1,7 @@
 """Who holds which node, who waits for whom, and the route that each robot has."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def lane_blocker(traffic: TrafficState, row: int, lane: int) -> int:
     return blocker(traffic, row, traffic.network.head[lane], traffic.network.rivals[lane])
 
 
-def stretch(traffic: TrafficState, lanes: list[int], first: int) -> list[int]:
+def stretch(traffic: TrafficState, lanes: Sequence[int], first: int) -> Sequence[int]:
     """The lanes from the index `first` on that are reserved together."""
     last = first
     while traffic.network.clearway[lanes[last]] and last + 1 < len(lanes):
@@ -60,7 +61,7 @@ def wait_for(state: State, row: int, rider: Rider, other: int) -> None:
         rider.since = state.tick
 
 
-def _let_go(traffic: TrafficState, row: int, rider: Rider, nodes: list[int], lanes: list[int]) -> None:
+def _let_go(traffic: TrafficState, row: int, rider: Rider, nodes: Sequence[int], lanes: Sequence[int]) -> None:
     """Free nodes and lanes that were within `at` and `end`, unless the route has them there again."""
     network, kept = traffic.network, rider.route[rider.at : rider.end + 1]
     for node in nodes:

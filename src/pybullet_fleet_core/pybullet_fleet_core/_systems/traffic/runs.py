@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ..._models.network import Network
-from ..._state.sequences import readings
+from ..._state.sequences import Indices, readings
 from ..._state.state import State
 from ..._state.table import FOLLOW_PATH
 from ..._state.traffic import Rider
@@ -19,7 +19,7 @@ _SHARPEST = 0.5
 """A bend of more radians than this is a corner, however short the lanes."""
 
 
-def _is_straight(network: Network, x: float, y: float, nodes: list[int], slack: float) -> bool:
+def _is_straight(network: Network, x: float, y: float, nodes: Indices, slack: float) -> bool:
     dx, dy = network.x[nodes[-1]] - x, network.y[nodes[-1]] - y
     room = slack * math.hypot(dx, dy)
     return all(abs(dx * (network.y[node] - y) - dy * (network.x[node] - x)) <= room for node in nodes[:-1])

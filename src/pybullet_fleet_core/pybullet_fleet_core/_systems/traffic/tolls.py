@@ -1,5 +1,7 @@
 """Steering routes away from where robots are held up."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..._backends.routing import quickest
@@ -32,7 +34,7 @@ def review(state: State) -> None:
     tolls = {**dict.fromkeys(traffic.obstructed, _OUT_OF_ORDER), **tolls}
     long_ago, pondering = state.tick - state.ticks(_LONG_WAIT), []
 
-    def put(nodes: list[int], toll: float) -> None:
+    def put(nodes: Iterable[int], toll: float) -> None:
         for lane in (lane for node in nodes for lane in network.entries[node]):
             tolls[lane] = max(tolls.get(lane, 0.0), toll)
 
