@@ -126,6 +126,7 @@ def test_a_collision_gets_a_ring_even_if_it_falls_between_two_frames():
 @pytest.fixture
 def recording():
     """A robot drives east at 0.1 m/s from x = -4, for a minute."""
+    pytest.importorskip("mcap")
     sim = hall()
     go(robot(sim, "runner", at(-4, 1), DISC, max_speed=0.1, max_accel=100), at(4, 1))
     sim.add_system("mine", lambda sim, state: None, state={})

@@ -14,6 +14,7 @@ from scenes import ARM, at, go, random_scene, robot, wait, write_walls
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 from site_scene import meddle, random_site
+from test_manual import run_examples
 
 from pybullet_fleet_core import FleetWarning, Simulation
 from pybullet_fleet_core.errors import InvalidValueError, UnsupportedError
@@ -21,6 +22,7 @@ from pybullet_fleet_core.recording import Recorder, Recording
 from pybullet_fleet_core.scenario import Scenario
 from pybullet_fleet_core.viewer import Viewer
 
+pytest.importorskip("mcap")
 chunks = pytest.importorskip("rerun.chunk")
 AT, FACING, CORNERS = "InstancePoses3D:translations", "InstancePoses3D:quaternions", "Mesh3D:vertex_positions"
 POINTS, LINES = "Points3D:positions", "LineStrips3D:strips"
@@ -378,3 +380,10 @@ def test_a_frozen_window_holds_up_nothing_and_gets_a_bounded_backlog(window, tmp
             viewer.close()
     finally:
         os.killpg(outlet._process.pid, signal.SIGKILL)
+
+
+def test_the_examples_of_the_viewer_page_write_their_files(tmp_path):
+    pytest.importorskip("PIL", minversion="10.1")
+    sim = run_examples("viewer.md")["sim"]
+    assert_same_points(Film("warehouse.rrd").all(sim.time, "/robots/rack_lifter/base"), sim.group().positions)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["next.gif", "now.png", "warehouse.rrd"]

@@ -148,7 +148,7 @@ def _write_names(image: Any, camera: Camera, state: State, rows: list[int], radi
         text, (x, y) = shortened(state.names[row]), camera.pixels(state.table.position[row])
         half, gap = letters.getlength(text) / 2 + 2, max(radii[row] * camera.scale, _SMALLEST) + 10
         x = min(max(x, half), camera.width - half)
-        for height in (y - gap, y + gap):
+        for height in (y - gap, y + gap)[int(y - gap < 7) :]:
             if all(abs(x - at) > half + room or abs(height - other) > 13 for at, other, room in taken):
                 taken.append((x, height, half))
                 draw.text((x, height), text, rgb("ink"), letters, "mm", stroke_width=1, stroke_fill=rgb("paper"))

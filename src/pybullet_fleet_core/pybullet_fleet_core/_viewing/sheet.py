@@ -145,7 +145,9 @@ class Sheet:
                 if upright:
                     y = top + length / 2 - offset
                     draw.line((left - 4, y, left - 1, y), _GREY)
-                    draw.text((left - 6, y), text, _GREY, font(10), "rm")
+                    # A number that is cut off would read as another.
+                    if font(10).getlength(text) <= _LEFT - 6:
+                        draw.text((left - 6, y), text, _GREY, font(10), "rm")
                 else:
                     x = left + length / 2 + offset
                     draw.line((x, bottom, x, bottom + 3), _GREY)
