@@ -99,6 +99,15 @@ def _array(kind: type, column: Any, count: int) -> NDArray[Any]:
     return column
 
 
+def is_text(values: list[Any]) -> bool:
+    """Whether all are strings. Joining them is the quickest way to tell."""
+    try:
+        "".join(values)
+    except TypeError:
+        return False
+    return True
+
+
 def _split(items: list[Any], counts: Ints) -> list[list[Any]]:
     return [items[start:end] for start, end in pairwise([0, *np.cumsum(counts).tolist()])]
 
@@ -131,7 +140,7 @@ def read_contents(kind: Any, saved: dict[str, Any], counts: Ints) -> list[Any]:
 def read_column(kind: Any, column: Any, count: int) -> list[Any]:
     """Undo `write_column`. Anything but `count` values of that type raises an exception."""
     if kind in (str, int) and type(column) is list:
-        if len(column) != count or not {kind}.issuperset(map(type, column)):
+        if len(column) != count or not (is_text(column) if kind is str else {int}.issuperset(map(type, column))):
             raise TypeError(f"{column!r:.40} stands where {count} of {kind.__name__} belong")
         return column
     if kind is int:

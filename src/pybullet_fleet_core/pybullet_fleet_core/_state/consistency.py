@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .._models.description import Model
 from .actions import HUGE, ActionStatus, Move
+from .columns import is_text
 from .handling_consistency import check_handling
 from .site_consistency import check_site
 from .state import State, pair_rows
@@ -71,7 +72,7 @@ def check_consistency(state: State) -> None:
     _require(all(type(counter) is int and 0 <= counter < NEVER for counter in counters), "counters")
 
     live = table.model[:rows] >= 0
-    _require({str}.issuperset(map(type, state.names)), "names")
+    _require(type(state.names) is list and is_text(state.names), "names")
     named = set(state.rows.values())
     _require(len(named) == live.sum() and named.isdisjoint(state.vacant), "names")
     _require(sorted(state.vacant) == np.flatnonzero(~live).tolist(), "vacant rows")

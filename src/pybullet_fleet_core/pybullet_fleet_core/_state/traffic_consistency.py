@@ -10,12 +10,15 @@ from numpy.typing import NDArray
 from .._kernel import follow_lanes
 from .._models.network import Network
 from .actions import HUGE, ActionStatus, GoTo
-from .columns import joined, lengths
+from .annotations import reader_of
+from .columns import ints_of, joined, lengths
+from .ragged import spread
 from .sequences import concatenated
 from .state import State
 from .table import FOR_ROBOT, NEVER, NO_DRIVE, SLOTCAR
-from .traffic import Mode, Rider
+from .traffic import Mode
 
+_INTS = ("graph", "goal", "at", "sent", "end", "waits_for")
 _lane_ends: WeakKeyDictionary[Network, NDArray[np.intc]] = WeakKeyDictionary()
 """For each network that has passed, the node at which each lane starts and ends, or -1 for one that another hides."""
 
@@ -29,43 +32,35 @@ def _check_network(network: Network) -> Iterator[tuple[object, str]]:
     _lane_ends[network] = ends
 
 
-def _follow_lanes(network: Network, riders: list[Rider]) -> object:
-    """Whether the `lanes` of each are those between the nodes of its `route`, which is not empty."""
-    routes, lane_lists = [rider.route for rider in riders], [rider.lanes for rider in riders]
-    counts, nodes, lanes = lengths(routes), concatenated(int, routes), concatenated(int, lane_lists)
-    return (lengths(lane_lists) == counts - 1).all() and follow_lanes(counts, nodes, lanes, _lane_ends[network])
-
-
 def _check_riders(state: State) -> Iterator[tuple[object, str]]:
     traffic, network, table = state.traffic, state.traffic.network, state.table
     rows, riders = np.array(list(traffic.riders), dtype=np.int64), list(traffic.riders.values())
     yield ((rows >= 0) & (rows < state.count)).all() and (table.drive[rows] != NO_DRIVE).all(), "riders"
-    yield (table.role[rows] != SLOTCAR).all(), "routes"
-    yield _follow_lanes(network, riders), "routes"
-    numbers = [*(each.line for each in riders), [each.braking for each in riders]]
-    yield (np.abs(joined(float, numbers, lengths(numbers))) < HUGE).all(), "routes"
-    yield (np.abs(concatenated(float, [each.marks for each in riders])) < HUGE).all(), "routes"
-    graphs = dict(enumerate(itertools.starmap(range, itertools.pairwise(network.first))))
-    holders, going = traffic.holders, Mode.GOING
-    # A condition is given only where it fails, since giving each would cost more than testing it.
-    for row, rider, waiting in zip(traffic.riders, riders, table.waiting[rows].tolist(), strict=True):
-        own, route, at, sent, end = graphs.get(rider.graph, ()), rider.route, rider.at, rider.sent, rider.end
-        if not (
-            # No lane leaves its graph.
-            route[0] in own
-            and (rider.goal == -1 or rider.goal in own)
-            and (0 <= at <= sent <= end < len(route) or (at, sent, end) == (0, 0, -1))
-            and sent - at <= len(rider.marks) <= len(rider.lanes) - at
-            and (len(rider.line) == 5 or not rider.marks)
-            and (0 < rider.top_speed < HUGE or (rider.mode != going and rider.goal < 0))
-        ):
-            yield False, "routes"
-        for node in route[at : end + 1]:
-            if holders[node] != row:
-                yield False, "reservations"
-        if rider.waits_for == row or (waiting and not (rider.waits_for >= 0 if waiting == FOR_ROBOT else at < end)):
-            yield False, "waits"
-    yield all(debt.row in traffic.riders for rider in riders for debt in rider.debts), "waits"
+    routes, lanes, marks, lines = (reader_of(name)(riders) for name in ("route", "lanes", "marks", "line"))
+    graph, goal, at, sent, end, waits_for = (ints_of(riders, name) for name in _INTS)
+    size, marked, nodes = lengths(routes), lengths(marks), concatenated(int, routes)
+    yield (lengths(lanes) == size - 1).all(), "routes"
+    yield follow_lanes(size, nodes, concatenated(int, lanes), _lane_ends[network]), "routes"
+    yield (table.role[rows] != SLOTCAR).all() and ((graph >= 0) & (graph < len(network.roadmaps))).all(), "routes"
+
+    # No lane leaves its graph, so the first node stands for the whole route.
+    starts, (low, high) = np.cumsum(size) - size, np.take(network.first, [graph, graph + 1])
+    sound = (nodes[starts] >= low) & (nodes[starts] < high) & ((goal == -1) | (goal >= low) & (goal < high))
+    sound &= (at >= 0) & (at <= sent) & (sent <= end) & (end < size) | (at == 0) & (sent == 0) & (end == -1)
+    sound &= (sent - at <= marked) & (marked < size - at) & ((lengths(lines) == 5) | (marked == 0))
+    yield sound.all(), "routes"
+    others = [*lines, reader_of("braking")(riders)]
+    numbers = concatenated(float, marks), joined(float, others, lengths(others))
+    yield all((np.abs(each) < HUGE).all() for each in numbers), "routes"
+    without_speed = (rider for rider in riders if not 0 < rider.top_speed < HUGE)
+    yield all(rider.mode != Mode.GOING and rider.goal < 0 for rider in without_speed), "routes"
+
+    held, holder = spread(starts + at, end + 1 - at)
+    yield list(map(traffic.holders.__getitem__, nodes[held].tolist())) == rows[holder].tolist(), "reservations"
+    waiting = table.waiting[rows]
+    yield ((waiting == 0) | np.where(waiting == FOR_ROBOT, waits_for >= 0, at < end)).all(), "waits"
+    debts = itertools.chain.from_iterable(reader_of("debts")(riders))
+    yield (waits_for != rows).all() and all(debt.row in traffic.riders for debt in debts), "waits"
 
 
 def check_traffic(state: State) -> Iterator[tuple[object, str]]:
