@@ -81,7 +81,7 @@ def test_a_run_goes_on_from_a_recording_or_a_snapshot_as_if_it_had_never_stopped
 
 
 def test_a_run_that_goes_on_for_longer_is_one_that_was_that_long_from_the_start(recorded):
-    status, out, _ = recorded("run", "run.mcap", "--duration", 100, "--record", "more.mcap", "--json")
+    status, out, _ = recorded("run", "run.mcap", "--duration", "1:40", "--record", "more.mcap", "--json")
     assert (status, untimed(out)) == (0, untimed(recorded("run", "small.yaml", "--duration", 100, "--json")[1]))
     data = json.loads(out)
     assert data["step_ms"] * data["real_time_factor"] == pytest.approx(1000 * data["timestep"])
@@ -277,6 +277,7 @@ def files(tmp_path_factory):
         sim.step(round(5 / sim.timestep))
     sim.save_snapshot(folder / "end.snapshot")
     (folder / "torn.snapshot").write_bytes(sim.snapshot()[:-5])
+    sim.save_snapshot(folder / "some.delta", base=sim.snapshot())
     (folder / "empty.mcap").touch()
     os.mkfifo(folder / "pipe.mcap")
     Simulation().save_snapshot(folder / "plain.snapshot")
@@ -299,6 +300,8 @@ def files(tmp_path_factory):
         ("run run.mcap --at 6", "runs from 0 to 5 s"),
         ("run end.snapshot --at 1", "is a snapshot"),
         ("run torn.snapshot", "snapshot"),
+        ("run some.delta", "some.delta is a delta"),
+        ("inspect run.mcap", "is a recording, not a world"),
         ("run plain.snapshot", "holds no scenario"),
         ("run absent.mcap", "Cannot read the recording absent.mcap"),
         ("run pipe.mcap", "pipe.mcap"),
@@ -323,6 +326,12 @@ def test_a_slip_is_named_and_touches_no_file(files, monkeypatch, capsys, line, s
     before, status, (out, err) = contents(), main(line.split()), capsys.readouterr()
     assert (status, out, err.count("\n"), contents()) == (1, "", 1, before)
     assert said in err
+
+
+def test_an_input_that_view_would_swallow_is_named(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["replay", "--view", "run.mcap"])
+    assert "If 'run.mcap' is the input, put it before --view" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("text", ["soon", "nan", "1:75", "1:75:00", "1:2:3:4", "-1"])

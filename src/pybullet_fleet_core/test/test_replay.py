@@ -1,7 +1,10 @@
 """A recording holds all that came from outside, so that any of its ticks can be had again exactly."""
 
 import inspect
+import os
 import re
+import signal
+import sys
 import threading
 
 import numpy as np
@@ -14,7 +17,7 @@ import full_scene
 from scenes import at, go, robot
 
 import pybullet_fleet_core
-from pybullet_fleet_core import FleetError, FleetWarning, MoveAction, Simulation, site, traffic, trees
+from pybullet_fleet_core import FleetError, FleetWarning, MoveAction, Simulation, WaitAction, site, traffic, trees
 from pybullet_fleet_core._facade.journal import COMMANDS
 from pybullet_fleet_core.errors import RecordingError, SnapshotError
 from pybullet_fleet_core.recording import Recorder, Recording
@@ -212,6 +215,7 @@ def patrol(tmp_path_factory):
         (44, lambda sim: sim["r2"].stop(), 45, "r2", "CANCELED"),
         (12, lambda sim: setattr(sim["r0"], "mass", 3), 40, "r0", "mass.*last agreed at tick 0"),
         (50, lambda sim: 1 / 0, 51, "", "ZeroDivisionError"),
+        (99, lambda sim: 1 / 0, 100, "", "ZeroDivisionError"),
         (60, lambda sim: sim["crate"].remove(), 61, "crate", "removed|refused"),
     ],
 )
@@ -266,6 +270,73 @@ def test_what_a_system_submits_is_given_once(tmp_path):
     with Recorder(sim, tmp_path / "run.mcap"):
         sim.step(9)
     assert len(agrees(tmp_path / "run.mcap", sim, systems=sim._engine.code)) == 1
+
+
+def test_the_commands_of_a_callback_that_a_system_subscribes_are_given_once(tmp_path):
+    def subscribe(sim):
+        sim.on_step(lambda sim: sim.tick == 5 and sim.spawn("cube", [at(0, 0)]))
+        sim.on_event("spawned", lambda event: go(sim[event.names[0]], at(1, 0)))
+
+    sim = Simulation()
+    sim.add_system("nudge", nudge(3, subscribe), state={})
+    with Recorder(sim, tmp_path / "run.mcap"):
+        sim.step(9)
+    assert len(agrees(tmp_path / "run.mcap", sim, systems=sim._engine.code)) == 2
+
+
+def test_a_run_that_goes_on_after_ctrl_c_anywhere_in_a_step_replays(tmp_path):
+    sim, lines_left, interrupts = Simulation(), 0, 0
+    agent = robot(sim, "amr", at(0, 0))
+    sim.add_system("count", command_scene.count, state={"steps": 0, "by": 1})
+
+    def interrupt(frame, event, argument):
+        nonlocal lines_left
+        if frame.f_code.co_filename.endswith(("engine.py", "recorder.py")) and frame.f_code.co_name != "step":
+            lines_left -= 1
+            if lines_left == 0:
+                os.kill(os.getpid(), signal.SIGINT)
+            return interrupt
+
+    with Recorder(sim, tmp_path / "run.mcap"):
+        while lines_left <= 0:
+            agent.add_action(WaitAction(0.1), preempt=True)
+            lines_left, tracer = 1 + 3 * interrupts, sys.gettrace()
+            sys.settrace(interrupt)
+            try:
+                sim.step()
+            except KeyboardInterrupt:
+                interrupts += 1
+            finally:
+                sys.settrace(tracer)
+            sim.step(2)
+    assert interrupts > 20
+    agrees(tmp_path / "run.mcap", sim, systems=command_scene.SYSTEMS)
+
+
+@pytest.mark.parametrize("timestep", [1 / 240, 1 / 30])
+def test_a_recording_keeps_the_simulations_time_with_any_timestep(tmp_path, timestep):
+    sim = Simulation(timestep)
+    sim.step(7000)
+    go(robot(sim, "amr", at(0, 0)), at(9, 0))
+    with Recorder(sim, tmp_path / "run.mcap", rate=1000):
+        sim.step(20)
+    with Recording(tmp_path / "run.mcap") as recording:
+        assert recording.end == pytest.approx(sim.time, abs=1e-9)
+        playback = recording.playback()
+        for tick in range(7000, 7021):
+            assert playback.tick == recording.playback(tick * timestep).tick == tick
+            assert recording.simulation(tick * timestep).tick == tick
+            playback.step()
+
+
+def test_paths_can_begin_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    sim = Simulation()
+    Recorder(sim, "~/run.mcap").close()
+    sim.save_snapshot("~/run.snapshot")
+    with Recording("~/run.mcap") as recording:
+        recording.save("~/copy.mcap")
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["copy.mcap", "run.mcap", "run.snapshot"]
 
 
 def test_seeking_simulates_no_longer_than_the_delta_period_however_few_the_frames(tmp_path):

@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -5,6 +6,7 @@ import sys
 import pytest
 
 from pybullet_fleet_core import Simulation
+from pybullet_fleet_core.errors import SnapshotError
 
 SAVER = """
 import os, resource, signal, sys
@@ -65,3 +67,10 @@ def test_a_delta_that_meets_a_full_disk_leaves_the_previous_file_whole_and_nothi
     result, leftovers = mishap("delta", "full disk")
     assert (result.returncode, leftovers) == (0, [])
     assert "Cannot write the snapshot saved: File too large" in result.stdout
+
+
+def test_a_snapshot_never_takes_the_place_of_a_pipe_or_a_device(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(SnapshotError, match="a device or a pipe"):
+        Simulation().save_snapshot(tmp_path / "pipe")
+    assert (tmp_path / "pipe").is_fifo()

@@ -12,6 +12,8 @@ from .._models import load_world
 from .._models.description import World
 from .._models.limits import MAX_VALUE
 from .._models.report import describe, with_joints
+from .._recording.file_kinds import kind_of
+from ..errors import InvalidValueError
 from .common import add_json, add_resource_paths, show, table
 
 
@@ -49,6 +51,8 @@ def _joint_position(text: str) -> tuple[str, float]:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    if kind := kind_of(arguments.file):
+        raise InvalidValueError(f"{arguments.file} is a {kind}, not a world or a model. `fleetsim render` draws one.")
     world = load_world(arguments.file, arguments.resource_path, arguments.strict)
     world = with_joints(world, dict(arguments.joint))
     if arguments.png:

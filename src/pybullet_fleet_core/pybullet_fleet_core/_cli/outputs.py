@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .._facade import checks
 from .._facade.simulation import Simulation
 from .._reports.files import writable
 from .._reports.words import printable
@@ -24,13 +25,20 @@ WINDOW = True
 
 def add_view(parser: argparse._ActionsContainer) -> None:
     about = "show it in Rerun, or write FILE.rrd for that; without a screen there is always a file"
-    parser.add_argument("--view", nargs="?", const=WINDOW, metavar="FILE", help=about)
+    parser.add_argument("--view", nargs="?", const=WINDOW, type=_view_file, metavar="FILE", help=about)
+
+
+def _view_file(text: str) -> str:
+    # In `fleetsim replay --view run.mcap`, argparse would only say that the recording is missing.
+    if not text.endswith(".rrd"):
+        raise argparse.ArgumentTypeError(f"its file must end in .rrd. If {text!r} is the input, put it before --view")
+    return text
 
 
 def checked_files(wanted: Mapping[str, object], source: str, what: str) -> dict[str, Path]:
     """The file of each flag that names one, checked before any time is spent. `source` is the command's input."""
     files: dict[str, Path] = {}
-    taken = {Path(os.path.realpath(os.path.expanduser(source))): what}  # noqa: PTH111 - `Path` can raise.
+    taken = {Path(os.path.realpath(checks.path_text(what, source))): what}
     for flag, given in wanted.items():
         if isinstance(given, str):
             if given == "-":

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, NoReturn
 
 from .._backends import BACKENDS
 from .._facade import checks
+from .._recording.file_kinds import kind_of
 from ..errors import InvalidValueError, UnsupportedError
 from .common import add_json, complain, show
 from .outputs import add_view, checked_files, viewing
-from .saved import kind_of, seconds
+from .saved import seconds
 
 if TYPE_CHECKING:
     from ..recording import Recording

@@ -10,11 +10,12 @@ from pathlib import Path
 from .._backends import BACKENDS
 from .._facade import checks
 from .._facade.simulation import Simulation
+from .._recording.file_kinds import kind_of
 from .._reports.results import Results
 from ..errors import FleetError, InvalidValueError
 from .common import add_json, add_resource_paths, complain, show
 from .outputs import add_view, checked_files
-from .saved import kind_of, resumed, seconds
+from .saved import resumed, seconds
 
 _OVERRIDES = ("robots", "seed", "collision_response")
 _FILES: dict[str, tuple[str, Callable[[Results, Path], str]]] = {
@@ -35,7 +36,7 @@ def add_command(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     parser.add_argument("--at", type=seconds, metavar="T", help=about)
     group = parser.add_argument_group("in place of the scenario's own values")
     group.add_argument("--robots", type=int, metavar="N", help="the number of robots")
-    group.add_argument("--duration", type=float, metavar="S", help="simulated seconds")
+    group.add_argument("--duration", type=_duration, metavar="S", help="simulated seconds, or h:mm:ss")
     group.add_argument("--seed", type=int, metavar="K", help="the seed of the orders")
     about = "whether robots brake for obstacles, or only the traffic rules keep them apart"
     group.add_argument("--collision-response", choices=("stop", "report"), help=about)
@@ -50,6 +51,14 @@ def add_command(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     for flag, (about, _) in _FILES.items():
         group.add_argument(flag, dest=flag, metavar="FILE", help=about)
     parser.set_defaults(run=_run)
+
+
+def _duration(text: str) -> float:
+    """A number that is out of range gets the scenario's own refusal."""
+    try:
+        return float(text)
+    except ValueError:
+        return seconds(text)
 
 
 def _run(arguments: argparse.Namespace) -> int:

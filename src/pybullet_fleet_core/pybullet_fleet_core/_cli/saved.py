@@ -2,20 +2,16 @@
 
 import argparse
 import math
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Literal
 
 from .._facade.services import CodeNeededError
 from .._facade.simulation import Simulation
-from ..errors import InvalidValueError, SnapshotError
+from .._recording.file_kinds import kind_of, read_snapshot_file
+from ..errors import InvalidValueError
 from .common import complain
 
-_MAGIC: dict[bytes, Literal["recording", "snapshot"]] = {b"\x89MCAP0\r\n": "recording", b"FLEETSIM": "snapshot"}
-_SUFFIXES: dict[str, Literal["recording", "snapshot"]] = {".mcap": "recording", ".snapshot": "snapshot"}
 _CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:\.\d+)?)")
 
 
@@ -37,18 +33,6 @@ def clock(time: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{milliseconds / 1000:06.3f}".rstrip("0").rstrip(".")
 
 
-def kind_of(given: str) -> Literal["recording", "snapshot"] | None:
-    """By its first bytes. One that is missing or has lost those goes by its name, to get the error that fits."""
-    file = Path(os.path.expanduser(given))  # noqa: PTH111 - `Path` can raise.
-    with suppress(OSError, ValueError):
-        # Opening a pipe would wait for ever.
-        if file.is_file():
-            with file.open("rb") as opened:
-                if kind := _MAGIC.get(opened.read(8)):
-                    return kind
-    return _SUFFIXES.get(file.suffix.lower())
-
-
 @contextmanager
 def without_user_code(call: str) -> Iterator[None]:
     """The core's error asks for an argument that a command line cannot give. `call` is where Python takes it."""
@@ -64,20 +48,10 @@ def resumed(given: str, time: float | None, backend: str | None, threads: int) -
         if time is not None:
             raise InvalidValueError(f"--at goes with a recording, and {given} is a snapshot.")
         with without_user_code("Simulation.from_snapshot"):
-            return Simulation.from_snapshot(_read(given), backend=backend, threads=threads)
+            return Simulation.from_snapshot(read_snapshot_file(given), backend=backend, threads=threads)
     from ..recording import Recording
 
     with Recording(given) as recording, without_user_code("Recording.simulation"):
         if recording.damage:
             complain("warning", f"{given}: {recording.damage}")
         return recording.simulation(time, backend=backend, threads=threads)
-
-
-def _read(given: str) -> bytes:
-    file = Path(os.path.expanduser(given))  # noqa: PTH111 - `Path` can raise.
-    try:
-        if file.exists() and not file.is_file():
-            raise SnapshotError(f"Cannot read the snapshot {given}: it is not a file.")
-        return file.read_bytes()
-    except OSError as error:
-        raise SnapshotError(f"Cannot read the snapshot {given}: {error.strerror}.") from None

@@ -4,6 +4,7 @@ import math
 import numbers
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -97,6 +98,17 @@ def paths(name: str, values: Iterable[PathLike] | PathLike) -> list[PathLike]:
     if not all(isinstance(item, str | os.PathLike) for item in items):
         raise InvalidValueError(f"{name} must be paths, got {brief(values)}.")
     return items
+
+
+def path_text(name: str, value: object) -> str:
+    """One path, with the home folder in place of a leading ``~``."""
+    if not isinstance(value, str | os.PathLike) or not isinstance(given := os.fspath(value), str):
+        raise InvalidValueError(f"{name} must be a path, got {brief(value)}.")
+    return given if "\0" in given else os.path.expanduser(given)  # noqa: PTH111 - `Path` can raise.
+
+
+def file(name: str, value: object) -> Path:
+    return Path(path_text(name, value))
 
 
 def array(name: str, values: object, shape: tuple[int, ...] | None = None) -> Floats:

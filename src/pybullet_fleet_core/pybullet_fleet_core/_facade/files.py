@@ -11,6 +11,9 @@ from ..errors import SnapshotError
 
 def write_atomically(path: Path, data: bytes) -> None:
     try:
+        # Renaming would put a file in the place of /dev/null.
+        if path.exists() and not path.is_file():
+            raise OSError(0, "It is a folder" if path.is_dir() else "It is a device or a pipe, not a file")
         replace_file(path, data)
     except (OSError, ValueError) as error:
         raise SnapshotError(f"Cannot write the snapshot {path}: {getattr(error, 'strerror', error)}.") from error

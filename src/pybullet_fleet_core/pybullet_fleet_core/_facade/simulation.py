@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar, cast, get_args
 
 import numpy as np
@@ -363,7 +362,7 @@ class Simulation:
 
     def save_snapshot(self, path: checks.PathLike, base: bytes | None = None) -> None:
         """Write `snapshot` to a file. If that fails or is interrupted, a file that was there is intact."""
-        write_atomically(Path(checks.paths("path", [path])[0]), self.snapshot(base))
+        write_atomically(checks.file("path", path), self.snapshot(base))
 
     @command(repeatable=False)
     def restore(

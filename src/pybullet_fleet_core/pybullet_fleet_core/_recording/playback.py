@@ -1,6 +1,7 @@
 """Moving a simulation by a recording's frames, without simulating."""
 
 import json
+from fractions import Fraction
 
 import numpy as np
 
@@ -10,8 +11,11 @@ from .._state.state import State
 from ..errors import RecordingError
 from . import events, frames
 from .container import EVENTS, FRAMES, Message
-from .scribe import step_ns
+from .scribe import SECOND
 from .tape import STATES, Tape
+
+_ROUNDING = 100
+"""In nanoseconds. A frame's time is a whole number of them, and a timestep need not be."""
 
 
 def _same_objects(one: State, other: State) -> bool:
@@ -33,10 +37,11 @@ class Player:
         self.sim = Simulation(backend=tape.reader.metadata.get("backend", "native"))
         self._tape, self._engine = tape, self.sim._engine
         self._take_state(tape.first)
-        self.shown, self._time = tape.first.time, time
+        self.shown, self._time = tape.first.time, Fraction(time)
         self._damage: RecordingError | None = None
         self._next = self._read_ahead()
         self._play()
+        self._time = max(self._time, Fraction(self.shown + _ROUNDING))
         self._engine.player = self
 
     @property
@@ -47,7 +52,7 @@ class Player:
         if self._damage is not None:
             damage, self._damage = self._damage, None
             raise damage
-        self._time += step_ns(self._engine.state)
+        self._time += Fraction(self.sim.timestep * SECOND)
         return self._play()
 
     def _read_ahead(self) -> list[Message]:

@@ -20,7 +20,6 @@ from .._state.model_store import digest_of, encode_model
 from .._state.snapshot import write_snapshot
 from ..errors import FleetError, InvalidValueError, RecordingError
 from . import commands, events
-from .container import EVENTS
 from .scribe import Scribe
 from .writer import Writer
 
@@ -49,7 +48,7 @@ class Recorder:
     ) -> None:
         if not isinstance(sim, Simulation):
             raise InvalidValueError(f"sim must be a Simulation, got {checks.brief(sim)}.")
-        engine, self._path = sim._engine, Path(checks.paths("path", [path])[0])
+        engine, self._path = sim._engine, checks.file("path", path)
         saves = checks.number("delta_period", delta_period), checks.number("snapshot_period", snapshot_period)
         # Snapshots are taken with frames.
         periods = min(1 / checks.number("rate", rate), *saves), *saves
@@ -98,9 +97,11 @@ class _Journal:
         self._engine, self._scribe, self._process = engine, scribe, os.getpid()
         self.writing = True
         self._failure: RecordingError | None = None
-        self._listeners = [(kind, self._on_event) for kind in events.KINDS]
+        self._pending: int | None = None
+        """Within a step, how many events were waiting at its start."""
+        # An event that nothing listens for is not made.
+        self._listeners = [(kind, self._ignore) for kind in events.KINDS]
         engine.journal = self
-        # They come first, so that an event stands before the commands that it led to.
         engine.set_listeners((*self._listeners, *engine.listeners))
         atexit.register(self.close)
 
@@ -118,14 +119,25 @@ class _Journal:
             self._failure = error if isinstance(error, RecordingError) else RecordingError(ended)
             self._failure.__cause__ = None if isinstance(error, FleetError) else error
 
-    def _on_event(self, *event: Any) -> None:
-        self._write(lambda: self._scribe.note(EVENTS, events.entry_of(*event)))
+    def _ignore(self, *event: object) -> None:
+        pass
+
+    def _note_exception(self) -> None:
+        self._scribe.command(self._engine.state.tick, "exception", {}, [], repeatable=False)
+
+    def _note_broken_step(self) -> None:
+        """Ctrl-C can end a step between its services or systems and the turn of the tick."""
+        if self._pending is not None:
+            self._write(self._note_exception)
+            self._pending = None
 
     def call(self, command: Command, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         engine, call = self._engine, commands.describe(command, args, kwargs)
+        self._note_broken_step()
         if not call.repeatable:
             self._write(self._scribe.save_for_comparison)
         tick, usual, models = engine.state.tick, engine.find_model, list[Model]()
+        pending = len(engine.state.events.pending)
 
         def find_model(load: Callable[[], Model]) -> Model:
             models.append(usual(load))
@@ -137,6 +149,7 @@ class _Journal:
             self._scribe.command(
                 tick, command.name, call.arguments, list(map(digest_of, models)), repeatable=repeatable
             )
+            self._scribe.note_events(pending)
 
         engine.find_model = find_model
         try:
@@ -153,15 +166,21 @@ class _Journal:
         return result
 
     def before_step(self) -> None:
+        self._note_broken_step()
+        self._pending = len(self._engine.state.events.pending)
         self._write(self._scribe.end_tick)
         self._report()
 
     def after_step(self, *, disturbed: bool) -> None:
         self._write(self._scribe.begin_tick)
         if disturbed:
-            self._write(partial(self._scribe.command, self._engine.state.tick, "exception", {}, [], repeatable=False))
+            self._write(self._note_exception)
+        pending, self._pending = self._pending or 0, None
+        if len(self._engine.state.events.pending) > pending:
+            self._write(partial(self._scribe.note_events, pending))
 
     def idle(self) -> None:
+        self._note_broken_step()
         if self._scribe.owes_snapshot:
             self._write(self._scribe.snapshot)
         self._write(self._scribe.writer.poll)
@@ -170,6 +189,7 @@ class _Journal:
     def close(self) -> None:
         if self._engine.journal is self:
             self._engine.require_whole_step("close a recording")
+            self._note_broken_step()
             self._write(self._finish)
             self.writing = False
             self._report()

@@ -6,7 +6,6 @@ import json
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
 from .._facade import checks, services
@@ -48,7 +47,7 @@ class Recording:
     """
 
     def __init__(self, path: checks.PathLike) -> None:
-        reader = self._reader = Reader(Path(checks.paths("path", [path])[0]))
+        reader = self._reader = Reader(checks.file("path", path))
         if reader.empty:
             reader.close()
             raise RecordingError(f"The recording {reader.path} was broken off before its first snapshot was whole.")
@@ -103,10 +102,11 @@ class Recording:
         for message in tape.messages:
             replay.take(message)
         replay.go_to(until)
+        sim = replay.release()
         if replay.difference is not None:
             words = f"This is not quite the recorded state. {replay.difference}"
             warnings.warn(words, FleetWarning, stacklevel=callers_level())
-        return replay.release()
+        return sim
 
     def verify(
         self,
@@ -131,7 +131,8 @@ class Recording:
             if progress is not None and replay.time >= due:
                 due = replay.time + SECOND
                 progress(replay.time / SECOND)
-        return Verdict(replay.sim.state_hash(), replay.sim.tick, replay.commands, replay.difference)
+        sim = replay.release()
+        return Verdict(sim.state_hash(), sim.tick, replay.commands, replay.difference)
 
     def playback(self, time: float | None = None) -> Simulation:
         """A simulation that shows the recorded frames from `time` on, by default from the start.
@@ -181,7 +182,7 @@ class Recording:
 
     def save(self, path: checks.PathLike) -> None:
         """Write a finished copy. Other programs need that of one that was broken off."""
-        self._reader.save(Path(checks.paths("path", [path])[0]))
+        self._reader.save(checks.file("path", path))
 
     def close(self) -> None:
         """Close the file. Its playbacks end with it, and its other simulations do not."""

@@ -5,6 +5,8 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
+from .._facade.engine import Engine
+from .._facade.journal import Command
 from .._facade.services import Code
 from .._facade.simulation import Simulation
 from .._state import difference
@@ -39,6 +41,27 @@ def _subject(event: dict[str, Any]) -> str:
     return str(next(iter(event["names"]), ""))
 
 
+class _Muffler:
+    """A replay's `Journal`. It drops what systems submit or subscribe, since the commands of that code are recorded."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._listeners = engine, engine.listeners
+
+    def call(self, command: Command, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        return self._engine.apply(command, args, kwargs)
+
+    def before_step(self) -> None:
+        pass
+
+    def after_step(self, *, disturbed: bool) -> None:
+        engine = self._engine
+        engine.inbox.clear()
+        engine.step_callbacks, engine.listeners = (), self._listeners
+
+    def idle(self) -> None:
+        pass
+
+
 class Replay:
     """Give it the messages of its tape in order.
 
@@ -63,9 +86,13 @@ class Replay:
         self._raised: Exception | None = None
         recorded = tape.reader.metadata.get("events", "").split()
         self._engine.set_listeners(tuple((kind, self._hear) for kind in events.KINDS if kind in recorded))
+        self._engine.journal = _Muffler(self._engine)
 
     def release(self) -> Simulation:
+        """Call it once all messages of the last tick have been taken."""
+        self._end_tick()
         self._engine.set_listeners(())
+        self._engine.journal = None
         return self.sim
 
     def _hear(self, *event: Any) -> None:
@@ -74,15 +101,16 @@ class Replay:
     def _differs(self, name: str, what: str) -> None:
         self.difference = self.difference or Difference(self.sim.tick, self.time / SECOND, name, what.rstrip("."))
 
+    def _end_tick(self) -> None:
+        if self._raised is not None:
+            self._differs("", f"the step raised {self._raised!r}")
+        if self._events and self._hears_all:
+            self._differs(_subject(self._events[0]), f"{events.gist(self._events[0])} happens, and was not recorded")
+
     def go_to(self, time: int) -> None:
         """Step to the last tick at or before `time`."""
         while self.time + step_ns(self._engine.state) <= time:
-            if self._raised is not None:
-                self._differs("", f"the step raised {self._raised!r}")
-            if self._events and self._hears_all:
-                self._differs(
-                    _subject(self._events[0]), f"{events.gist(self._events[0])} happens, and was not recorded"
-                )
+            self._end_tick()
             if not self._framed:
                 self._checks[self.time] = self.sim.tick, frames.check(self._engine.state)
             self._events.clear()
@@ -93,8 +121,6 @@ class Replay:
             except Exception as error:
                 # The recording says next whether the run raised too.
                 self._raised = error
-            # What a system has submitted is among the recorded commands.
-            self._engine.inbox.clear()
 
     def take(self, message: Message) -> None:
         self.go_to(message.time)

@@ -1,6 +1,7 @@
 """What goes into a recording, and when."""
 
 import json
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from .._state.delta import make_delta
 from .._state.snapshot import write_snapshot
 from .._state.state import State
 from .._systems.routes import RouteSampler
-from . import frames
-from .container import COMMANDS, DELTAS, FRAMES, SNAPSHOTS, TF
+from . import events, frames
+from .container import COMMANDS, DELTAS, EVENTS, FRAMES, SNAPSHOTS, TF
 from .loose import Watch
 from .tf import Transforms
 from .writer import Writer
@@ -21,8 +22,13 @@ _ROUTE_PERIOD = SECOND
 _JSON = json.JSONEncoder(separators=(",", ":"))
 
 
-def step_ns(state: State) -> int:
-    return round(state.settings.timestep * SECOND)
+def _time_at(state: State, tick: int) -> int:
+    return round(tick * (state.settings.timestep * SECOND))
+
+
+def step_ns(state: State, offset: int = 0) -> int:
+    """The length of the next step, or with -1 of the last. Rounding each alike would drift from `Simulation.time`."""
+    return _time_at(state, state.tick + offset + 1) - _time_at(state, state.tick + offset)
 
 
 class _Roster:
@@ -61,7 +67,7 @@ class Scribe:
         """`periods` are those of frames, deltas and full snapshots, in seconds."""
         self._engine, self.writer = engine, writer
         self._frame_period, self._delta_period, self._full_period = (round(each * SECOND) for each in periods)
-        self.time = engine.state.tick * step_ns(engine.state)
+        self.time = _time_at(engine.state, engine.state.tick)
         self.owes_snapshot = False
         self._frame_due = self._delta_due = self._full_due = self._routes_due = self.time
         self._base, self._base_state = b"", engine.state
@@ -73,7 +79,7 @@ class Scribe:
         self._tf = Transforms([])
         self.snapshot()
 
-    def note(self, topic: str, entry: dict[str, Any]) -> None:
+    def _note(self, topic: str, entry: dict[str, Any]) -> None:
         self.writer.write(topic, self.time, _JSON.encode({"time": self.time / SECOND, **entry}).encode())
 
     def command(self, tick: int, name: str, arguments: dict[str, Any], models: list[str], *, repeatable: bool) -> None:
@@ -81,7 +87,12 @@ class Scribe:
         self._saved = False
         entry = {"tick": tick, "command": name, "arguments": arguments}
         more = {"by_snapshot": True} if self.owes_snapshot else {"models": models} if models else {}
-        self.note(COMMANDS, entry | more)
+        self._note(COMMANDS, entry | more)
+
+    def note_events(self, known: int) -> None:
+        """Those that wait for delivery, but the first `known`. A listener would miss some after Ctrl-C."""
+        for event in islice(self._engine.state.events.pending, known, None):
+            self._note(EVENTS, events.entry_of(*event))
 
     def note_loose_changes(self) -> None:
         if not self.owes_snapshot:
@@ -143,5 +154,5 @@ class Scribe:
 
     def begin_tick(self) -> None:
         state = self._engine.state
-        self.time += step_ns(state)
+        self.time += step_ns(state, -1)
         self._saved, self._watch = False, Watch(state)

@@ -13,7 +13,7 @@ from ..errors import InvalidValueError
 
 def writable(path: checks.PathLike) -> Path:
     """The file that `path` leads to through links. Raises unless it can be replaced, and leaves it as it is."""
-    given = os.fspath(checks.paths("path", [path])[0])
+    given = checks.path_text("path", path)
     try:
         file, mode = Path(os.path.realpath(given)), stat.S_IFREG
         with suppress(FileNotFoundError):
