@@ -1,5 +1,6 @@
 """fleetsim render, by its pixels. A floor of known size in each picture says where a point in metres is."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -115,7 +116,7 @@ def test_a_collision_gets_a_ring_even_if_it_falls_between_two_frames():
     sim = hall(collision_response="report")
     sim.add_object("box", at(-3, 0, 0.1), size=0.1)
     go(robot(sim, "runner", at(-4, 0), DISC, max_accel=1000), at(4, 0))
-    render(sim, "a.webp", end=2, fps=1, size=700)
+    render(sim, "a.webp", until=2, fps=1, size=700)
     rings = [Picture(frame).points("collision") for frame, _ in frames_of("a.webp")]
     assert [len(ring) > 0 for ring in rings] == [False, True, False]
     sim.step(10)
@@ -144,7 +145,7 @@ def test_a_recording_and_a_snapshot_are_drawn_without_the_code_of_their_systems(
 
 @pytest.mark.parametrize(("name", "speed"), [("a.gif", 30), ("a.webp", 30), ("a.gif", 60)])
 def test_an_animation_has_the_frames_and_the_pace_that_were_asked_for(recording, name, speed):
-    assert main(["render", recording, name, *f"--from 10 --to 50 --speed {speed} --fps 3 --size 600".split()]) == 0
+    assert main(["render", recording, name, *f"--at 10 --until 50 --speed {speed} --fps 3 --size 600".split()]) == 0
     frames = frames_of(name)
     assert len(frames) == 120 // speed + 1
     assert sum(delay for _, delay in frames) == pytest.approx(len(frames) * 1000 / 3, abs=10)
@@ -173,7 +174,7 @@ def test_an_animation_keeps_only_a_few_frames_in_memory(name, monkeypatch):
 
     monkeypatch.setattr(Image.Image, "__init__", counted)
     go(robot(sim, "runner", at(-4, 1), DISC), at(4, 1))
-    render(sim, name, end=3, size=300, progress=lambda *_: alive.append(sum(ref() is not None for ref in images)))
+    render(sim, name, until=3, size=300, progress=lambda *_: alive.append(sum(ref() is not None for ref in images)))
     assert len(alive) == 31
     assert 0 < max(alive) < 12
 
@@ -199,7 +200,7 @@ def test_a_level_shows_only_its_own_robots_and_a_followed_one_is_seen_on_any():
     for height in (0, 4):
         sim.add_object("box", at(0, -2, height - 0.1), size=(8, 12, 0.2))
     (trip,) = send_to([rider], "C")
-    render(sim, "a.webp", follow="r0", end=60, speed=20, fps=1, size=500)
+    render(sim, "a.webp", follow="r0", until=60, speed=20, fps=1, size=500)
     for frame, _ in frames_of("a.webp"):
         middle = np.asarray(frame)[frame.height // 2 - 25 : frame.height // 2 + 25, 240:290]
         assert any((middle == rgb(color)).all(axis=2).any() for color in ("robot", "waiting"))
@@ -225,6 +226,7 @@ def test_a_scenario_a_world_and_an_empty_simulation_can_be_drawn(tmp_path):
 
 def test_bad_requests_are_refused_with_their_cause_and_keep_the_old_file(recording, tmp_path, capsys):
     (tmp_path / "cut.snapshot").write_bytes((tmp_path / "end").read_bytes()[:-1])
+    os.mkfifo(tmp_path / "pipe.snapshot")
     for name in ("p.png", "a.gif"):
         (tmp_path / name).write_text("old")
     before = sorted(tmp_path.iterdir())
@@ -233,8 +235,9 @@ def test_bad_requests_are_refused_with_their_cause_and_keep_the_old_file(recordi
         ("run.mcap absent/p.png", "no folder"),
         ("run.mcap p.png --at 61", "ends at 60 s"),
         ("run.mcap p.png --speed 2", "shows one time"),
-        ("run.mcap a.gif --at 2", "is an animation"),
-        ("run.mcap a.gif --from 9 --to 3", "before its start"),
+        ("run.mcap p.png --until 2", "shows one time"),
+        ("pipe.snapshot p.png", "not a file"),
+        ("run.mcap a.gif --at 9 --until 3", "before its start"),
         ("run.mcap a.gif --speed 0.001", "frames"),
         ("run.mcap a.gif --fps 0", "fps must be"),
         ("run.mcap p.png --level L9", "no level called 'L9'"),

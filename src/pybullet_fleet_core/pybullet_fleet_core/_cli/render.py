@@ -16,10 +16,9 @@ def add_command(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     parser.add_argument("source", metavar="SOURCE", help=about)
     parser.add_argument("file", metavar="OUT", help="a .png, or for an animation a .gif, a .webp or an .mp4")
     group = parser.add_argument_group("when, in seconds or as h:mm:ss of simulation time")
-    about = "a picture's time; unless given, the end of a recording and the start of anything else"
+    about = "a picture's time or an animation's start; unless given the start, but a recording's end for a picture"
     group.add_argument("--at", type=seconds, metavar="T", help=about)
-    group.add_argument("--from", dest="start", type=seconds, metavar="T", help="an animation's start")
-    group.add_argument("--to", "--until", dest="end", type=seconds, metavar="T", help="its end")
+    group.add_argument("--until", type=seconds, metavar="T", help="an animation's end")
     about = "times real time; unless given, 1, or as fast as makes it last 20 s"
     group.add_argument("--speed", type=float, metavar="X", help=about)
     group.add_argument("--fps", type=float, metavar="N", help="its frames for each second, 10 unless given")
@@ -48,7 +47,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
     from ..viewer import render
 
-    keys = ("at", "start", "end", "speed", "fps", "level", "region", "follow", "size", "robots")
+    keys = ("at", "until", "speed", "fps", "level", "region", "follow", "size", "robots")
     console = Console(stderr=True)
     bar = Progress(console=console, transient=True, disable=not console.is_terminal)
     # rich 13 prints an empty line on leaving even a bar that is disabled.

@@ -169,7 +169,7 @@ def open_outlet(stream: Any, file: checks.PathLike | None) -> File | Window:
     if file is None:
         has_screen = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
         return Window(stream) if has_screen else File(stream, _new_file())
-    path = Path(checks.paths("file", [file])[0])
+    path = checks.file("file", file)
     # This also keeps a slip on the command line from overwriting a scenario or a recording.
     if path.suffix != ".rrd":
         raise InvalidValueError(f"The viewer's file must have a name that ends in .rrd, got {os.fspath(file)!r}.")

@@ -1,7 +1,6 @@
 """The `render` function."""
 
 import importlib
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -74,8 +73,7 @@ def render(
     file: checks.PathLike,
     *,
     at: float | None = None,
-    start: float | None = None,
-    end: float | None = None,
+    until: float | None = None,
     speed: float | None = None,
     fps: float | None = None,
     level: str | None = None,
@@ -92,9 +90,9 @@ def render(
         source: A recording, a snapshot, a scenario or a world, by path or built-in name. Or a `Recording`, a `Scenario`
             or a `Simulation`, which is left as it is. All but a recording are simulated up to the time.
         file: A .png for a picture. A .gif, a .webp or, with ffmpeg, an .mp4 for an animation.
-        at: A picture's time in seconds. By default the end of a recording, and the time that any other source is at.
-        start: Of an animation, by default where the source begins.
-        end: By default where the recording or the scenario ends, and otherwise 20 s after the start.
+        at: A picture's time or an animation's start, in seconds. By default where the source begins, but for a
+            picture of a recording its end.
+        until: An animation's end. By default that of the recording or the scenario, and otherwise 20 s after `at`.
         speed: Simulated seconds for each second of it. By default 1, or as many as make it last 20 s.
         fps: Its frames for each second, by default 10.
         level: The one level to show. By default each has a panel.
@@ -108,17 +106,15 @@ def render(
     from .films import WRITERS, require_writer
     from .sheet import Framing, Sheet
 
-    given = os.fspath(checks.paths("file", [file])[0])
+    given = checks.path_text("file", file)
     if (suffix := Path(given).suffix.lower()) not in WRITERS:
         raise InvalidValueError(f"The file's name must end in one of {', '.join(WRITERS)}, got {given!r}.")
-    times = {"at": at, "start": start, "end": end}
-    at, start, end = (None if time is None else checks.number(name, time, 0, 9e9) for name, time in times.items())
-    if suffix == ".png" and (start, end, speed, fps) != (None,) * 4:
+    times = {"at": at, "until": until}
+    at, until = (None if time is None else checks.number(name, time, 0, 9e9) for name, time in times.items())
+    if suffix == ".png" and (until, speed, fps) != (None,) * 3:
         raise InvalidValueError(
-            "A .png shows one time. A span, a speed and a frame rate are for a .gif, .webp or .mp4."
+            "A .png shows one time. An end, a speed and a frame rate are for a .gif, .webp or .mp4."
         )
-    if suffix != ".png" and at is not None:
-        raise InvalidValueError(f"A {suffix} is an animation, with a start and an end. One time is for a .png.")
     speed = None if speed is None else checks.number("speed", speed)
     fps = 10.0 if fps is None else checks.number("fps", fps, 0.1, _FASTEST)
     if follow is not None and (level is not None or region is not None):
@@ -135,7 +131,7 @@ def render(
 
     with ExitStack() as stack:
         opened = open_source(source, robots, checks.paths("resource_paths", resource_paths), stack)
-        due = [_within(opened, at, opened.still)] if suffix == ".png" else _frame_times(opened, start, end, speed, fps)
+        due = [_within(opened, at, opened.still)] if suffix == ".png" else _frame_times(opened, at, until, speed, fps)
         first = opened.at(due[0], gather=False)
         sheet = Sheet(first.state, framing)
 

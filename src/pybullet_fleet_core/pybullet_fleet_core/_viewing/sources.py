@@ -13,7 +13,7 @@ import numpy as np
 from .._facade import checks
 from .._facade.handles import SimObject
 from .._facade.simulation import Simulation
-from .._recording.file_kinds import kind_of
+from .._recording.file_kinds import kind_of, read_snapshot_file
 from .._recording.recording import Recording
 from .._scenarios.running import Scenario
 from .._scenarios.source import BUILT_IN
@@ -21,7 +21,7 @@ from .._state.snapshot import read_snapshot
 from .._state.state import State
 from .._state.table import Ints
 from .._systems.routes import Routes, RouteSampler
-from ..errors import FleetWarning, InvalidValueError, SnapshotError
+from ..errors import FleetWarning, InvalidValueError
 from .census import routes_of, time_of
 
 Drawable: TypeAlias = checks.PathLike | Simulation | Scenario | Recording
@@ -90,11 +90,7 @@ def _now(sim: Simulation) -> Moment:
     return _stepped(sim, 0, RouteSampler(), gather=False)
 
 
-def _from_snapshot(path: Path) -> Simulated:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise SnapshotError(f"Cannot read {path}: {error.strerror}.") from None
+def _from_snapshot(data: bytes) -> Simulated:
     # Unlike a simulation, the state needs none of the user's code.
     state = read_snapshot(data).state
     first = Moment(state, state.tick * state.settings.timestep, RouteSampler().sample(state), state.contacts)
@@ -117,7 +113,7 @@ def open_source(
         raise InvalidValueError("The number of robots can be set only for a scenario's file or name.")
     if isinstance(source, str | os.PathLike):
         if kind == "snapshot":
-            return _from_snapshot(Path(source))
+            return _from_snapshot(read_snapshot_file(os.fspath(source)))
         if kind == "recording":
             recording = stack.enter_context(Recording(source))
             if recording.damage:
