@@ -7,15 +7,16 @@ them all in one column, and for dicts their ``"keys"`` in another.
 
 from collections.abc import Sequence
 from enum import Enum
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from types import UnionType
 from typing import Any, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernel import join_floats, join_ints, split_floats, split_ints
-from .annotations import fields_of, maker, misplaced, reader_of, unless_none
+from .._kernel import fill_slot, join_floats, join_ints, split_floats, split_ints
+from .annotations import derived_slots, fields_of, misplaced, reader_of, unless_none
+from .sequences import ArrayOf, concatenated, separated
 from .table import Ints
 
 _NARROW = [(np.dtype(f"<i{size}"), 1 << (8 * size - 1)) for size in (1, 2, 4)]
@@ -32,6 +33,11 @@ def joined(kind: type, sequences: list[Any], counts: Ints) -> NDArray[Any]:
     if not (join_ints if kind is int else join_floats)(sequences, items):
         return np.fromiter(map(kind, chain.from_iterable(sequences)), items.dtype)
     return items
+
+
+def ints_of(records: list[Any], name: str) -> Ints:
+    """One field of all `records`."""
+    return joined(int, [reader_of(name)(records)], np.array([len(records)]))
 
 
 def _narrowed(items: Ints) -> NDArray[Any]:
@@ -53,6 +59,9 @@ def _write_items(kind: Any, sequences: list[Any], counts: Ints) -> Any:
 def write_contents(kind: Any, collections: list[Any], counts: Ints) -> dict[str, Any]:
     """The ``"items"`` and ``"keys"`` of collections of type `kind`."""
     origin, arguments = get_origin(kind), get_args(kind)
+    if origin is ArrayOf:
+        numbers = concatenated(arguments[0], collections)
+        return {"items": _narrowed(numbers) if arguments[0] is int else numbers}
     if origin is dict:
         keys, items = [list(each) for each in collections], [list(each.values()) for each in collections]
         return {"keys": _write_items(arguments[0], keys, counts), "items": _write_items(arguments[1], items, counts)}
@@ -90,6 +99,15 @@ def _array(kind: type, column: Any, count: int) -> NDArray[Any]:
     return column
 
 
+def is_text(values: list[Any]) -> bool:
+    """Whether all are strings. Joining them is the quickest way to tell."""
+    try:
+        "".join(values)
+    except TypeError:
+        return False
+    return True
+
+
 def _split(items: list[Any], counts: Ints) -> list[list[Any]]:
     return [items[start:end] for start, end in pairwise([0, *np.cumsum(counts).tolist()])]
 
@@ -107,6 +125,8 @@ def read_contents(kind: Any, saved: dict[str, Any], counts: Ints) -> list[Any]:
     if len(counts) and not 0 <= counts.min() <= counts.max() < 2**31:
         raise ValueError("a count is out of range")
     origin, arguments = get_origin(kind), get_args(kind)
+    if origin is ArrayOf:
+        return separated(arguments[0], _array(arguments[0], saved["items"], int(counts.sum())), counts)
     if origin is dict:
         keys, items = (
             _read_items(arguments[0], saved["keys"], counts),
@@ -120,11 +140,11 @@ def read_contents(kind: Any, saved: dict[str, Any], counts: Ints) -> list[Any]:
 def read_column(kind: Any, column: Any, count: int) -> list[Any]:
     """Undo `write_column`. Anything but `count` values of that type raises an exception."""
     if kind in (str, int) and type(column) is list:
-        if len(column) != count or not {kind}.issuperset(map(type, column)):
+        if len(column) != count or not (is_text(column) if kind is str else {int}.issuperset(map(type, column))):
             raise TypeError(f"{column!r:.40} stands where {count} of {kind.__name__} belong")
         return column
     if kind is int:
-        return _read_items(int, _array(int, column, count), np.array([count]))[0]
+        return split_ints(np.array([count]), _array(int, column, count).astype(np.int64))[0]
     if kind in _DTYPE_KINDS:
         values: list[Any] = _array(kind, column, count).tolist()
         return values
@@ -140,8 +160,20 @@ def read_column(kind: Any, column: Any, count: int) -> list[Any]:
         return [next(items) if flag else None for flag in present]
     if origin is not None:
         return read_contents(kind, column, _array(int, column["counts"], count).astype(np.int64))
-    columns, fields = column["fields"], fields_of(kind) or {}
-    return maker(kind, tuple(columns))([read_column(fields[name], each, count) for name, each in columns.items()])
+    return _read_records(kind, column["fields"], count)
+
+
+def _read_records(kind: Any, saved: dict[str, Any], count: int) -> list[Any]:
+    fields = fields_of(kind) or {}
+    if not saved or not saved.keys() <= fields.keys():
+        raise TypeError(f"a {kind.__name__} has no fields {sorted(saved.keys() - fields.keys())!r:.80}")
+    columns = {name: read_column(fields[name], column, count) for name, column in saved.items()}
+    if len(columns) < len(fields) or (derived := derived_slots(kind)) is None:
+        return [kind(**dict(zip(columns, each, strict=True))) for each in zip(*columns.values(), strict=True)]
+    records = list(map(object.__new__, repeat(kind, count)))
+    for name, values in (*columns.items(), *((name, [default] * count) for name, default in derived.items())):
+        fill_slot(getattr(kind, name), records, values)
+    return records
 
 
 def spell_out(column: Any) -> list[Any]:

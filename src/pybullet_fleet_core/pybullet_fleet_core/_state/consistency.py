@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .._models.description import Model
 from .actions import HUGE, ActionStatus, Move
+from .columns import is_text
 from .handling_consistency import check_handling
 from .physics_consistency import check_physics
 from .site_consistency import check_site
@@ -50,15 +51,13 @@ def _check_actions(state: State, live: set[int]) -> None:
     moving, running, going = set(), ActionStatus.RUNNING, Mode.GOING
     for row, queue in state.queues.items():
         for action in queue:
-            _require(action.is_sound() and live.issuperset(action.objects), "actions")
             if action is queue[0] and action.status is running:
-                _require(action.due == -1 or action.due > state.tick, "actions")
+                timely = action.due == -1 or action.due > state.tick
                 if isinstance(action, Move):
                     moving.add(row)
             else:
-                _require(
-                    action.status is ActionStatus.PENDING and action.due < 0 and not action.awaits_joints, "actions"
-                )
+                timely = action.status is ActionStatus.PENDING and action.due < 0 and not action.awaits_joints
+            _require(timely and action.is_sound() and live.issuperset(action.objects), "actions")
     on_path = (table.control == FOLLOW_PATH) & (table.role != SLOTCAR) & (table.drive != NO_DRIVE)
     riding = {row for row, rider in state.traffic.riders.items() if rider.mode == going}
     _require(moving == set(np.flatnonzero(on_path).tolist()) - riding, "actions")
@@ -74,7 +73,7 @@ def check_consistency(state: State) -> None:
     _require(all(type(counter) is int and 0 <= counter < NEVER for counter in counters), "counters")
 
     live = table.model[:rows] >= 0
-    _require({str}.issuperset(map(type, state.names)), "names")
+    _require(type(state.names) is list and is_text(state.names), "names")
     named = set(state.rows.values())
     _require(len(named) == live.sum() and named.isdisjoint(state.vacant), "names")
     _require(sorted(state.vacant) == np.flatnonzero(~live).tolist(), "vacant rows")

@@ -1,10 +1,12 @@
 """Who holds which node, who waits for whom, and the route that each robot has."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..._models.proximity import SAME_LEVEL
+from ..._state.sequences import indices
 from ..._state.state import State
 from ..._state.table import IDLE, NEVER, Ints
 from ..._state.traffic import Mode, Rider, TrafficState
@@ -25,7 +27,7 @@ def lane_blocker(traffic: TrafficState, row: int, lane: int) -> int:
     return blocker(traffic, row, traffic.network.head[lane], traffic.network.rivals[lane])
 
 
-def stretch(traffic: TrafficState, lanes: list[int], first: int) -> list[int]:
+def stretch(traffic: TrafficState, lanes: Sequence[int], first: int) -> Sequence[int]:
     """The lanes from the index `first` on that are reserved together."""
     last = first
     while traffic.network.clearway[lanes[last]] and last + 1 < len(lanes):
@@ -59,7 +61,7 @@ def wait_for(state: State, row: int, rider: Rider, other: int) -> None:
         rider.since = state.tick
 
 
-def _let_go(traffic: TrafficState, row: int, rider: Rider, nodes: list[int], lanes: list[int]) -> None:
+def _let_go(traffic: TrafficState, row: int, rider: Rider, nodes: Sequence[int], lanes: Sequence[int]) -> None:
     """Free nodes and lanes that were within `at` and `end`, unless the route has them there again."""
     network, kept = traffic.network, rider.route[rider.at : rider.end + 1]
     for node in nodes:
@@ -111,8 +113,8 @@ def set_route(state: State, row: int, rider: Rider, lanes: list[int]) -> None:
     traffic, at, end = state.traffic, rider.at, max(rider.end, 0)
     if rider.lanes:
         np.subtract.at(traffic.load, rider.lanes, 1)
-    rider.route = rider.route[at : end + 1] + list(map(traffic.network.head.__getitem__, lanes))
-    rider.lanes = rider.lanes[at:end] + lanes
+    rider.route = rider.route[at : end + 1] + indices(list(map(traffic.network.head.__getitem__, lanes)))
+    rider.lanes = rider.lanes[at:end] + indices(lanes)
     if rider.lanes:
         np.add.at(traffic.load, rider.lanes, 1)
     del rider.marks[rider.sent - at :]
