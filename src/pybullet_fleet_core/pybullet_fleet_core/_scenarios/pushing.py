@@ -23,6 +23,8 @@ _IN_LINE = 0.2
 """How far to the side of its middle, in metres, an object may be met."""
 _PATIENCE = 1.0
 """Seconds. Two robots that push against each other gain nothing by waiting."""
+_ROUND = 3.0
+"""Metres of driving that going round an object counts for, since it takes several turns on the spot."""
 _BACK, _ASIDE = 0.5, 0.9
 _FLAT = 0.7
 """How far the side of a square is from its middle, as a share of its corners' distance."""
@@ -60,13 +62,13 @@ class Pushing:
             path = [back, back - 1j * _ASIDE * ahead]
         else:
             if worker.load not in state.rows:
-                worker.load = self._choose(order)
+                worker.load = self._choose(robot, order)
             path = self._way(robot, state.rows[worker.load], self._place(order.destination))
         height = state.table.position.item(robot, 2)
         reverse = worker.step is Step.BACK_OFF
         return Move([(point.real, point.imag, height) for point in path], None, reverse, None, _PATIENCE)
 
-    def _choose(self, order: OrderRecord) -> str:
+    def _choose(self, robot: int, order: OrderRecord) -> str:
         """The one nearest the origin, of those that no robot has and that are not there already."""
         state, plan, goal = self._state, self._plan, self._place(order.destination)
         taken = {worker.load for worker in self._crew.workers}
@@ -78,7 +80,9 @@ class Pushing:
         if not rows:
             raise UnreachableGoalError("No loose object was free to be pushed.")
         distances = np.linalg.norm(state.table.position[rows] - plan.points[order.origin], axis=1)
-        return state.names[rows[int(distances.argmin())]]
+        middles = np.array([self._at(row) for row in rows])
+        beyond = ((self._at(robot) - middles) / (goal - middles)).real > 0
+        return state.names[rows[int((distances + _ROUND * beyond).argmin())]]
 
     def _way(self, robot: int, item: int, goal: complex) -> list[complex]:
         """Through the object if the robot is behind it, and otherwise round it to there."""

@@ -46,7 +46,7 @@ def _latency(tally: Tally) -> Latency:
 
 def _robots(sim: Simulation, service: ScenarioService) -> tuple[RobotResult, ...]:
     crew, statistics = service.crew, service.statistics
-    distances = np.where(crew.present(), sim._engine.state.table.odometer[crew.rows], statistics.odometers)
+    distances = statistics.distances()
     seconds = statistics.counts * statistics.period(sim.time)
     return tuple(
         RobotResult(worker.name, service.plan.fleets[worker.fleet].name, worker.done, distance, Times(*times))

@@ -102,10 +102,11 @@ class Statistics:
         states[(states == IDLE) & (crew.steps == Step.REST.value) & (crew.low() | crew.held_back())] = WAITING
         states[crew.down()] = DOWN
         states[charges > self.charges] = CHARGING
-        states[self._moving(rows)] = DRIVING
+        states[self._moving()] = DRIVING
         self.charges = charges
         self.latest, self.lasted = states, np.where(states == self.latest, self.lasted + 1, 1)
-        self.odometers[present] = table.odometer[rows[present]]
+        kinematic = present & ~self._dynamic()
+        self.odometers[kinematic] = table.odometer[rows[kinematic]]
         self.counts[present, states[present]] += 1
         self.recent += np.bincount(states[present], minlength=len(STATES))
         self._map(rows[present & (states == WAITING)])
@@ -116,13 +117,25 @@ class Statistics:
             if len(tally.series) == _SAMPLES:
                 tally.series, tally.span = list(map(_merged, tally.series[::2], tally.series[1::2])), 2 * tally.span
 
-    def _moving(self, rows: Ints) -> Flags:
-        table, bodies = self._state.table, self._state.physics.bodies
+    def _dynamic(self) -> Flags:
+        flags = np.zeros(self._state.count, dtype=np.bool_)
+        flags[list(self._state.physics.bodies)] = True
+        return flags[self._crew.rows] & self._crew.present()
+
+    def distances(self) -> Floats:
+        """By robot. A dynamic one's odometer is its guide's, which knows nothing of skids and of being pushed."""
+        table, rows = self._state.table, self._crew.rows
+        last_step = np.linalg.norm(table.velocity[rows], axis=1) * self._state.settings.timestep
+        driven = np.where(self._crew.present(), table.odometer[rows], self.odometers)
+        return np.where(self._dynamic(), self.odometers + last_step, driven)
+
+    def _moving(self) -> Flags:
+        table, rows = self._state.table, self._crew.rows
         flags: Flags = table.velocity[rows].any(axis=1) | (table.yaw_rate[rows] != 0)
-        if bodies:
+        if self._state.physics.bodies:
             # A dynamic body is never quite still.
             speeds = np.maximum(np.linalg.norm(table.velocity[rows], axis=1), np.abs(table.yaw_rate[rows]))
-            flags &= (speeds > STATIONARY) | ~np.isin(rows, list(bodies))
+            flags &= (speeds > STATIONARY) | ~self._dynamic()
         return flags
 
     def _map(self, rows: Ints) -> None:
@@ -140,7 +153,9 @@ class Statistics:
         np.add.at(self.wait_counts, index, 1)
 
     def watch(self, sim: Simulation) -> None:
-        """Note the collisions and deadlocks that began in the last step."""
+        """Note the collisions and deadlocks that began in the last step, and how far dynamic robots got in it."""
+        if self._state.physics.bodies:
+            self.odometers = np.where(self._dynamic(), self.distances(), self.odometers)
         tally, collisions, deadlocks = self.tally, self._state.collision_count, sim.traffic.deadlock_count
         if collisions != tally.collisions_seen:
             tally.collisions, tally.collisions_seen = self.collisions(sim), collisions

@@ -3,7 +3,6 @@
 from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import Header
 
-import pybullet_fleet_core as core
 from pybullet_fleet_msgs.msg import Contact, Contacts
 
 from ..context import Context
@@ -24,16 +23,16 @@ class ContactsBridge(Bridge):
             return
         if self._outlet.due(now, context.parameters.contact_rate, context.version):
             header = Header(stamp=context.clock.stamp, frame_id=context.parameters.world_frame)
-            self._outlet.publish(Contacts(header=header, contacts=list(map(_message, physics.contacts))))
-
-
-def _message(contact: core.Contact) -> Contact:
-    return Contact(
-        first=contact.first,
-        second=contact.second or "",
-        position=Point(**dict(zip("xyz", contact.position, strict=True))),
-        normal=Vector3(**dict(zip("xyz", contact.normal, strict=True))),
-        force=contact.force,
-        distance=contact.distance,
-        support=contact.support,
-    )
+            contacts = [
+                Contact(
+                    first=each.first,
+                    second=each.second or "",
+                    position=Point(x=each.position[0], y=each.position[1], z=each.position[2]),
+                    normal=Vector3(x=each.normal[0], y=each.normal[1], z=each.normal[2]),
+                    force=each.force,
+                    distance=each.distance,
+                    support=each.support,
+                )
+                for each in physics.contacts
+            ]
+            self._outlet.publish(Contacts(header=header, contacts=contacts))
