@@ -112,6 +112,8 @@ class Bodies:
         self._check(state, hinge)
         indices, centres = [m.index for m in self.members], np.array([m.centre for m in self.members])
         turns = quat_multiply(state[:, 3:7], quat_conjugate(centres[:, 3:]))
+        # PyBullet gives either of the two quaternions of a rotation.
+        turns[(turns * bodies["pose"][indices, 3:]).sum(axis=1) < 0] *= -1
         levers = quat_rotate_vector(turns, centres[:, :3])
         poses = np.hstack([state[:, :3] - levers, turns])
         velocities = np.hstack([state[:, 7:10] - np.cross(state[:, 10:], levers), state[:, 10:]])

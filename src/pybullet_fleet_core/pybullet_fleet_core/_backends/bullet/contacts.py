@@ -140,4 +140,3 @@ class Summary:
         height = ((position - start - (end - start) * times[:, None]) * up).sum(axis=1) - self._bottoms[index]
         low = (upward > _CLIMBS) & (height <= np.maximum(bodies["step_height"][index], 0.005))
         return (bodies["row"][index] == upper) & np.where(bodies["drive"][index] != 0, low, upward > _RESTS)
-

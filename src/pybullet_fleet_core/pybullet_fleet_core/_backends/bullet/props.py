@@ -23,6 +23,9 @@ from .skeleton import Piece, Skeleton, skeleton_of
 _IMMOVABLE = 1e20
 """In kilograms. Between rigid bodies, PyBullet ignores the velocity of one without mass. One that gets its mass after
 it was made has its velocity heeded, and still neither falls nor moves."""
+_TOUCHING = 5e-5
+"""A mesh's points that are farther off than this, in metres, are not solved for. The edge of the next triangle would
+otherwise be a point ahead of a wheel, over which it would have to climb."""
 _HERE = Pose()
 
 
@@ -134,14 +137,16 @@ class Props:
         client = self._client
         # PyBullet smooths the edges between a mesh's triangles only on a multibody.
         number: int = client.createMultiBody(0.0, shape, useMaximalCoordinates=not concave)
-        # Asleep, it does not have its box worked out anew in each substep.
-        extra = {"collisionMargin": 0.0} if concave else {"activationState": client.ACTIVATION_STATE_SLEEP}
-        client.changeDynamics(number, -1, lateralFriction=friction, **extra)
+        if concave:
+            client.changeDynamics(number, -1, collisionMargin=0.0, contactProcessingThreshold=_TOUCHING)
+            self.meshes.add(number)
+        else:
+            # Asleep, it does not have its box worked out anew in each substep.
+            client.changeDynamics(number, -1, activationState=client.ACTIVATION_STATE_SLEEP)
+        client.changeDynamics(number, -1, lateralFriction=friction)
         client.setCollisionFilterGroupMask(number, -1, collider.group, 0)
         client.made += 1
         self._colliders[number] = [collider]
-        if concave:
-            self.meshes.add(number)
         return number
 
     def _remove(self, numbers: list[int]) -> None:
