@@ -1,5 +1,7 @@
 """A run that gives every command that there is, with arguments of every kind."""
 
+import dataclasses
+
 import numpy as np
 from lane_scenes import graph_of
 from py_trees.composites import Sequence
@@ -45,6 +47,22 @@ def give_every_command(sim, folder):
     """A generator: step `sim` at each pause."""
     for part in (_objects, _equipment, _handling, _trees, _own_code):
         yield from part(sim, folder)
+
+
+def give_physics_commands(sim):
+    """Likewise, for the commands that need a physics engine."""
+    (robot,) = sim.spawn("physics_robot", [at(0, 0, 0)])
+    box = sim.add_object("box", at(0.6, 0), size=0.2, dynamic=True, mass=2)
+    robot.dynamic, box.friction = True, 0.4
+    robot.add_action(MoveAction([at(2, 0, 0)]))
+    yield
+    sim.physics.use_profile(solver_iterations=40)
+    sim.physics.collision_method, sim.physics.ground = "closest_points", -0.001
+    yield
+    sim.physics.use_profile(dataclasses.replace(sim.physics.profile, name="own", gravity=(0, 0.1, -9)))
+    yield
+    box.friction = None
+    yield
 
 
 def _objects(sim, folder):

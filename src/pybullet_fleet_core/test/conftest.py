@@ -1,6 +1,9 @@
+from functools import partialmethod
 from pathlib import Path
 
 import pytest
+
+from pybullet_fleet_core import Simulation
 
 
 @pytest.fixture(scope="session")
@@ -12,9 +15,26 @@ def shared():
     return folder
 
 
-@pytest.fixture(params=["native", "numpy"])
-def backend(request):
-    return request.param
+_CORE_OF_CONFORMANCE = ("test_actions", "test_collisions", "test_joints", "test_motion")
+"""With a physics engine the other files that use `backend` are long tests."""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        with_physics = getattr(item, "callspec", None) and item.callspec.params.get("backend") == "native+pybullet"
+        if with_physics and item.path.stem not in _CORE_OF_CONFORMANCE:
+            item.add_marker(pytest.mark.long)
+
+
+@pytest.fixture(params=["native", "numpy", "native+pybullet"])
+def backend(request, monkeypatch):
+    """The tests that use it are the conformance suite. After a plus is the `physics` that their simulations get."""
+    name, _, physics = request.param.partition("+")
+    if physics:
+        pytest.importorskip(physics)
+        monkeypatch.setattr(Simulation, "__init__", partialmethod(Simulation.__init__, physics=physics))
+    return name
 
 
 @pytest.fixture(scope="module")

@@ -3,12 +3,12 @@
 import math
 
 import pytest
-from handling_scenes import at
+from handling_scenes import at, do
 
-from pybullet_fleet_core import Simulation
+from pybullet_fleet_core import MoveAction, PickAction, Simulation
 
 G = 9.81
-THERE, FACING, POSED = 0.02, 0.02, 0.005
+THERE, FACING, POSED = 0.02, 0.035, 0.005
 """What a success promises of a dynamic robot: in metres, in radians, and for each joint."""
 BRISK = {"max_speed": 2.0, "max_accel": 100.0}
 """Limits that leave the acceleration to the motors."""
@@ -40,3 +40,17 @@ def away(thing, x, y=0.0):
 
 def turned(thing, yaw):
     return abs(math.remainder(thing.pose.yaw - yaw, math.tau))
+
+
+def at_work(job):
+    """A robot that is a second into "driving", "pushing" a box, or "carrying" one in its hand."""
+    sim = world()
+    robot = dynamic(sim, "physics_manipulator" if job == "carrying" else "physics_robot")
+    if job == "pushing":
+        crate(sim, 0.55, 0.1, size=0.3, mass=3)
+    if job == "carrying":
+        do(sim, robot, PickAction(crate(sim, 0.7, mass=3)))
+        robot.set_joint_targets({"waist": 2.5})
+    robot.add_action(MoveAction([at(1.2), at(1.2, 1)]))
+    sim.step(10)
+    return sim

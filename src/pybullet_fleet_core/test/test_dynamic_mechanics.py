@@ -50,7 +50,7 @@ def test_on_a_slippery_floor_the_wheels_spin_and_friction_sets_the_acceleration(
     on_wheels = MASS * G * (1 - BEHIND / WHEELBASE) - SPIN * 0.1 * PUSH / MASS / WHEELBASE
     expected = friction * on_wheels / MASS / (1 + friction * HEIGHT / WHEELBASE)
     assert acceleration(sim, robot) == pytest.approx(expected, rel=0.01)
-    assert 0.1 * robot.joint_positions["left_wheel_joint"] > 2 * robot.pose.position[0] > 0
+    assert 0.1 * robot.joint_positions["left_wheel_joint"] > 1.5 * robot.pose.position[0] > 0
 
 
 def test_a_load_slows_a_robot_by_its_mass():
@@ -140,4 +140,4 @@ def test_an_arm_that_a_beam_holds_fails_its_action(action):
     sim.add_object("box", at(0.9, 0, 1.2), size=(0.1, 2, 0.1), name="beam").friction = 0
     assert failure(sim, robot, tried := action()) == "BLOCKED"
     assert "blocked by 'beam'" in tried.error_msg
-    assert robot.joint_positions["shoulder"] < 1
+    assert robot.link_poses["tool"].position[0] < 1

@@ -34,6 +34,12 @@ def test_the_examples_of_the_traffic_page_do_what_they_say():
     assert run_examples("traffic.md")["robot"].distance_driven == pytest.approx(5)
 
 
+def test_the_examples_of_the_dynamics_page_do_what_they_say(tmp_path, monkeypatch):
+    pytest.importorskip("pybullet")
+    monkeypatch.chdir(tmp_path)
+    assert run_examples("physics.md")["move"].status.name == "SUCCEEDED"
+
+
 def test_the_examples_of_the_recording_page_do_what_they_say(tmp_path, monkeypatch):
     pytest.importorskip("mcap")
     monkeypatch.chdir(tmp_path)

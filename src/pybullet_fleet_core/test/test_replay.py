@@ -13,6 +13,7 @@ import pytest
 pytest.importorskip("mcap")
 
 import command_scene
+import dynamic_scenes
 import full_scene
 from scenes import at, go, robot
 
@@ -21,6 +22,9 @@ from pybullet_fleet_core import FleetError, FleetWarning, MoveAction, Simulation
 from pybullet_fleet_core._facade.journal import COMMANDS
 from pybullet_fleet_core.errors import RecordingError, SnapshotError
 from pybullet_fleet_core.recording import Recorder, Recording
+
+
+_NEED_PHYSICS = {name for name in COMMANDS if name.startswith(("Physics.", "SimObject.dynamic", "SimObject.friction"))}
 
 
 def agrees(path, sim, **options):
@@ -45,15 +49,36 @@ def test_every_command_replays_without_the_files_that_it_read(tmp_path, backend,
         file.unlink()
     given = agrees(tmp_path / "run.mcap", sim, systems=command_scene.SYSTEMS)
     repeated = {entry["command"] for entry in given if "by_snapshot" not in entry}
-    assert repeated == {name for name, each in COMMANDS.items() if each.repeatable} | {
-        "Simulation.random",
-        "declared_state",
-    }
-    assert {entry["command"] for entry in given} >= COMMANDS.keys()
+    repeatable = {name for name, each in COMMANDS.items() if each.repeatable} - _NEED_PHYSICS
+    assert repeated == repeatable | {"Simulation.random", "declared_state"}
+    assert {entry["command"] for entry in given} >= COMMANDS.keys() - _NEED_PHYSICS
     with Recording(tmp_path / "run.mcap") as recording:
         for step in range(0, len(hashes), 1 if backend == "native" else 37):
             again = recording.simulation(step * timestep, systems=command_scene.SYSTEMS)
             assert again.state_hash() == hashes[step], step
+
+
+def test_a_run_with_dynamic_bodies_and_every_command_for_them_replays_from_its_start(tmp_path):
+    sim = dynamic_scenes.world()
+    with Recorder(sim, tmp_path / "run.mcap", delta_period=0.5, snapshot_period=1):
+        for _ in command_scene.give_physics_commands(sim):
+            sim.step(4)
+    with Recording(tmp_path / "run.mcap") as recording:
+        verdict = recording.verify()
+        assert (verdict.difference, verdict.state_hash) == (None, sim.state_hash())
+        assert {entry["command"] for entry in recording.commands()} >= _NEED_PHYSICS
+        sought = recording.simulation(sim.time - 0.1)
+    sought.step()
+    assert np.abs(sought.group(sought.objects).positions - sim.group(sim.objects).positions).max() < 0.002
+
+
+def test_a_recording_that_begins_while_bodies_are_in_contact_verifies(tmp_path):
+    sim = dynamic_scenes.at_work("pushing")
+    with Recorder(sim, tmp_path / "run.mcap"):
+        sim.step(10)
+    with Recording(tmp_path / "run.mcap") as recording:
+        verdict = recording.verify()
+    assert (verdict.difference, verdict.state_hash) == (None, sim.state_hash())
 
 
 # All other public methods must be commands.

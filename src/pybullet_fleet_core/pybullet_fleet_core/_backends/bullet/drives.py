@@ -127,7 +127,8 @@ def _motors_of(
     member: Member, starts: list[float], goals: list[float], first: int, timestep: float, *, mobile: bool
 ) -> _Motors:
     joints = member.spec.model.movable_joints
-    motors = _Motors(member, [joint.effort if 0 < joint.effort < math.inf else _DEFAULT_EFFORT for joint in joints])
+    efforts = [joint.effort if 0 < joint.effort < math.inf else _DEFAULT_EFFORT for joint in joints]
+    motors = _Motors(member, [max(effort - joint.friction, 0.0) for effort, joint in zip(efforts, joints, strict=True)])
     wheels = {wheel.column for wheel in wheels_of(member.spec.model)} if mobile else set()
     for column, joint in enumerate(joints):
         if column not in wheels:

@@ -24,12 +24,13 @@ _PASSING = 0.9 * JOINT_LEASH
 """How near its guide a joint has to be for a trajectory to go on."""
 
 
-def _stands_at_guide(state: State, row: int, truth: Truth) -> bool:
+def _stands_at_guide(state: State, row: int, truth: Truth, *, facing: bool) -> bool:
     table, (east, north, up) = state.table, truth.velocity
     speed = math.hypot(east, north, up if table.carrier.item(row) < 0 else 0.0)
     away = math.hypot(table.position.item(row, 0) - truth.pose[0], table.position.item(row, 1) - truth.pose[1])
     still = speed <= STATIONARY and abs(state.physics.bodies[row].spin[2]) <= 2 * STATIONARY
-    return still and away <= THERE and abs(math.remainder(table.yaw.item(row) - truth.yaw, math.tau)) <= FACING
+    askew = abs(math.remainder(table.yaw.item(row) - truth.yaw, math.tau)) > FACING
+    return still and away <= THERE and not (facing and askew)
 
 
 def _has_left_level(scene: Scene, row: int) -> bool:
@@ -55,12 +56,16 @@ def check_path(scene: Scene, signals: NDArray[np.uint8], row: int, guide: Guide,
         return
     passed = waypoints - state.waypoints.count.item(row)
     if passed or signals[row] & ARRIVED:
-        if not guide.tipped and _stands_at_guide(state, row, truth):
+        facing = bool(signals[row] & ARRIVED and table.use_final_yaw.item(row))
+        if not guide.tipped and _stands_at_guide(state, row, truth, facing=facing):
             guide.stuck = 0
         else:
             state.waypoints.start[row] -= passed
             state.waypoints.count[row] += passed
             signals[row] &= 0xFF ^ ARRIVED
+            # A drive that has arrived does not give up by itself.
+            if table.blocked_ticks.item(row) >= table.patience.item(row) or state.is_drained(row):
+                signals[row] |= GAVE_UP
     if guide.stuck >= table.patience.item(row) and _is_for_this_action(state, row, guide):
         show_cause(state, row, guide)
         signals[row] |= GAVE_UP

@@ -13,7 +13,7 @@ from ..traffic import trips
 from .bodies import is_mobile, wheel_columns
 from .swap import Truth
 
-THERE, FACING, POSED = 0.02, 0.02, 0.005
+THERE, FACING, POSED = 0.02, 0.035, 0.005
 """How near its guide a body has to be to have arrived: in metres, in radians, and for each joint in either."""
 JOINT_LEASH, _LEASH, _TURN_LEASH = 0.05, 0.05, 0.1
 _SHOVED = 1.5

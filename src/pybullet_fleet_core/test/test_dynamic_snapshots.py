@@ -1,0 +1,93 @@
+"""Snapshots of dynamic bodies, and kinematic robots beside them."""
+
+import dataclasses
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from dynamic_scenes import at_work, crate, dynamic, world
+from handling_scenes import at
+from scenes import random_scene
+from state_graph import contents, differences
+
+from pybullet_fleet_core import MoveAction, PickAction, Pose, Simulation
+from pybullet_fleet_core._state.physics import Body, Guide
+
+WITHIN = {"driving": 1e-4, "pushing": 5e-3, "carrying": 1e-4}
+"""By job, how many metres apart the two runs may be after two seconds."""
+
+
+def positions(sim):
+    return np.array([pose.position for each in sim.objects for pose in each.link_poses.values()])
+
+
+@pytest.mark.parametrize("job", WITHIN)
+def test_a_restored_run_starts_from_the_same_state_and_goes_on_closely(job):
+    sim = at_work(job)
+    data = sim.snapshot()
+    copy = Simulation.from_snapshot(data)
+    assert differences(contents(sim), contents(copy)) == []
+    sim.step(20)
+    copy.step(20)
+    assert np.abs(positions(sim) - positions(copy)).max() <= WITHIN[job]
+    sim.restore(data)
+    sim.step(20)
+    assert sim.state_hash() == copy.state_hash()
+
+
+def test_a_snapshot_goes_on_in_a_fresh_process_exactly_as_in_this_one(tmp_path):
+    sim = at_work("carrying")
+    sim.save_snapshot(tmp_path / "saved")
+    program = (
+        "from pybullet_fleet_core import Simulation\n"
+        "sim = Simulation.from_snapshot(open('saved', 'rb').read())\n"
+        "sim.step(10)\n"
+        "print(sim.state_hash())"
+    )
+    output = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True)
+    copy = sim.fork()
+    copy.step(10)
+    assert output.stdout.strip() == copy.state_hash()
+
+
+def test_every_field_of_a_dynamic_body_is_restored_while_it_is_in_use():
+    sim = world()
+    carrier, slider = dynamic(sim), dynamic(sim, pose=at(0, 3), name="slider")
+    flyer = dynamic(sim, "cube", at(0, 6, 0.05), name="flyer")
+    flyer.set_pose(Pose((0, 6, 0.05), (1, 0, 0, 0)))
+    box = crate(sim, 0.6)
+    box.dynamic, slider.friction = False, 0
+    carrier.add_action(PickAction(box))
+    slider.add_action(MoveAction([at(9, 3)]))
+    carrier.add_action(MoveAction([at(0, 1)]))
+    sim.step()
+    bodies = sim._engine.state.physics.bodies
+    bodies[slider._row].guide.y += 0.4
+    idle = {(kind, field.name) for kind in (Body, Guide) for field in dataclasses.fields(kind)}
+    for _ in range(20):
+        sim.step()
+        records = [*bodies.values(), *(body.guide for body in bodies.values() if body.guide)]
+        used = {(kind, name) for kind, name in idle for each in records if type(each) is kind and _is_set(each, name)}
+        if used:
+            assert differences(contents(sim), contents(sim.fork())) == []
+        idle -= used
+    assert idle == set()
+
+
+def _is_set(record, name):
+    return np.any(getattr(record, name))
+
+
+@pytest.mark.parametrize("response", ["stop", "report"])
+def test_kinematic_robots_move_to_the_bit_as_without_physics_while_dynamic_ones_are_at_work(response):
+    pytest.importorskip("pybullet")
+    plain, mixed = (random_scene(3, collision_response=response, physics=each) for each in (None, "pybullet"))
+    names = [each.name for each in plain.objects]
+    dynamic(mixed, pose=at(-30), name="dynamic").add_action(MoveAction([at(-25)]))
+    for _ in range(30):
+        plain.step()
+        mixed.step()
+        assert [mixed[name].pose for name in names] == [plain[name].pose for name in names]
+        assert (mixed.collisions, mixed["arm"].joint_positions) == (plain.collisions, plain["arm"].joint_positions)
+    assert mixed["dynamic"].pose.position[0] > -28
