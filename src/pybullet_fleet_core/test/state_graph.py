@@ -18,6 +18,7 @@ from pybullet_fleet_core._trees.gauges import Panel
 MAY_DIFFER = {
     "Engine": {
         "backend": "caches, which test_caches.py tests",
+        "dynamics": "the physics engine and its caches, whose effect test_dynamic_snapshots.py measures",
         "timers": "wall time",
         "_stepping": "a lock",
     },

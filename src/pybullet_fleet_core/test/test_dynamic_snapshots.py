@@ -11,11 +11,13 @@ from handling_scenes import at
 from scenes import random_scene
 from state_graph import contents, differences
 
-from pybullet_fleet_core import MoveAction, PickAction, Pose, Simulation
-from pybullet_fleet_core._state.physics import Body, Guide
+from pybullet_fleet_core import MoveAction, PickAction, Pose, SimObject, Simulation
+from pybullet_fleet_core._state.physics import Body, Guide, PhysicsState
 
-WITHIN = {"driving": 1e-4, "pushing": 5e-3, "carrying": 1e-4}
+WITHIN = {"driving": 1e-6, "pushing": 5e-3, "carrying": 1e-6}
 """By job, how many metres apart the two runs may be after two seconds."""
+_WORLD = """<sdf version="1.9"><world name="w">
+<physics name="own" type="ode"><max_step_size>0.005</max_step_size></physics></world></sdf>"""
 
 
 def positions(sim):
@@ -51,8 +53,11 @@ def test_a_snapshot_goes_on_in_a_fresh_process_exactly_as_in_this_one(tmp_path):
     assert output.stdout.strip() == copy.state_hash()
 
 
-def test_every_field_of_a_dynamic_body_is_restored_while_it_is_in_use():
+def test_every_field_of_the_dynamic_state_is_restored_while_it_is_in_use(tmp_path):
     sim = world()
+    (tmp_path / "w.world").write_text(_WORLD)
+    SimObject.from_sdf(tmp_path / "w.world", sim)
+    sim.physics.ground = -0.001
     carrier, slider = dynamic(sim), dynamic(sim, pose=at(0, 3), name="slider")
     flyer = dynamic(sim, "cube", at(0, 6, 0.05), name="flyer")
     flyer.set_pose(Pose((0, 6, 0.05), (1, 0, 0, 0)))
@@ -64,10 +69,10 @@ def test_every_field_of_a_dynamic_body_is_restored_while_it_is_in_use():
     sim.step()
     bodies = sim._engine.state.physics.bodies
     bodies[slider._row].guide.y += 0.4
-    idle = {(kind, field.name) for kind in (Body, Guide) for field in dataclasses.fields(kind)}
+    idle = {(kind, field.name) for kind in (PhysicsState, Body, Guide) for field in dataclasses.fields(kind)}
     for _ in range(20):
         sim.step()
-        records = [*bodies.values(), *(body.guide for body in bodies.values() if body.guide)]
+        records = [sim._engine.state.physics, *bodies.values(), *(body.guide for body in bodies.values() if body.guide)]
         used = {(kind, name) for kind, name in idle for each in records if type(each) is kind and _is_set(each, name)}
         if used:
             assert differences(contents(sim), contents(sim.fork())) == []
@@ -76,7 +81,8 @@ def test_every_field_of_a_dynamic_body_is_restored_while_it_is_in_use():
 
 
 def _is_set(record, name):
-    return np.any(getattr(record, name))
+    value = getattr(record, name)
+    return any(value) if isinstance(value, tuple) else bool(value)
 
 
 @pytest.mark.parametrize("response", ["stop", "report"])

@@ -120,6 +120,8 @@ def test_the_scene_has_every_stage_service_action_component_and_record_at_work()
     sim = full_scene(1)
     state, running = sim._engine.state, ActionStatus.RUNNING
     records = [each for each in vars(state).values() if dataclasses.is_dataclass(each) and each is not state.events]
+    # Dynamic bodies do not go on exactly, so test_dynamic_snapshots.py has a scene of their own.
+    records.remove(state.physics)
     fields = [(record, field.name) for record in records for field in dataclasses.fields(record) if field.init]
     idle = {*RUNNERS, *COLUMNS, *((type(record), name) for record, name in fields)}
 
@@ -134,7 +136,7 @@ def test_the_scene_has_every_stage_service_action_component_and_record_at_work()
     assert idle == {(type(state.settings), "collision_margin")}
     assert state.services.keys() == LOADERS.keys()
     assert {system.kind for system in state.systems.values()} == {"system", "controller", "batched controller"}
-    assert [stage for stage, seconds in sim.profile().seconds.items() if not seconds] == ["recording"]
+    assert {stage for stage, seconds in sim.profile().seconds.items() if not seconds} - {"physics"} == {"recording"}
 
 
 def main(folder, seed, steps, addition):
