@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import sys
 from pathlib import Path
 from time import perf_counter
@@ -29,7 +30,7 @@ def describe(sim: Simulation) -> dict[str, Any]:
     profile = sim.physics.profile
     return {
         "timestep": sim.timestep,
-        "step_size": profile.step_size,
+        "substeps": math.ceil(sim.timestep / profile.step_size - 1e-9),
         "solver_iterations": profile.solver_iterations,
         "boxes": boxes,
         "warm_up": WARM_UP_STEPS,

@@ -6,7 +6,6 @@ the rest, so no body sleeps, but the boxes are of its cheaper kind.
 
 import argparse
 import json
-import math
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -26,11 +25,8 @@ def build(scene: dict[str, Any]) -> tuple[list[int], list[int]]:
     bullet.connect(bullet.DIRECT)
     bullet.resetSimulation(bullet.RESET_USE_DISCRETE_DYNAMICS_WORLD)
     bullet.setGravity(0, 0, -9.81)
-    bullet.setPhysicsEngineParameter(
-        fixedTimeStep=scene["timestep"],
-        numSubSteps=math.ceil(scene["timestep"] / scene["step_size"] - 1e-9),
-        numSolverIterations=scene["solver_iterations"],
-    )
+    substep = scene["timestep"] / scene["substeps"]
+    bullet.setPhysicsEngineParameter(fixedTimeStep=substep, numSolverIterations=scene["solver_iterations"])
     ground = bullet.createMultiBody(0, bullet.createCollisionShape(bullet.GEOM_PLANE), useMaximalCoordinates=True)
     bullet.changeDynamics(ground, -1, lateralFriction=1.0)
     boxes = []
@@ -70,7 +66,8 @@ def main() -> None:
         for robot, pair in zip(robots, speeds.tolist(), strict=True):
             motors = {"targetVelocities": pair, "forces": (EFFORT, EFFORT)}
             bullet.setJointMotorControlArray(robot, WHEELS, bullet.VELOCITY_CONTROL, **motors)
-        bullet.stepSimulation()
+        for _ in range(scene["substeps"]):
+            bullet.stepSimulation()
         before, (place, heading) = place, read(robots)
         distance += np.abs(place - before).sum()
         for box in boxes:
