@@ -22,7 +22,7 @@ def crate(sim, x=0.0, y=0.0, z=0.1, size=0.2, mass=2.0, shape="box", friction=No
 
 
 def collision(geometry, pose="0 0 0 0 0 0", surface=""):
-    return f"<collision name='{geometry[1:4]} {pose}'><pose>{pose}</pose><geometry>{geometry}</geometry>{surface}</collision>"
+    return f"<collision name='{pose}'><pose>{pose}</pose><geometry>{geometry}</geometry>{surface}</collision>"
 
 
 def box(size="0.2 0.2 0.2", at="0 0 0", friction=None, mask=None):

@@ -81,6 +81,8 @@ class Client:
         try:
             with _silence():
                 self._number = module.connect(module.GUI if window else module.DIRECT)
+                if window:
+                    self._set_up_window()
         except module.error as error:
             raise UnsupportedError(f"PyBullet cannot start: {error}") from None
         if self._number < 0:
@@ -88,10 +90,14 @@ class Client:
         self.close = weakref.finalize(self, _disconnect, module, self._number)
         self.made = 0
         """A measure of the memory that PyBullet has taken since its last reset, and that only a reset gives back."""
-        if window:
-            self.configureDebugVisualizer(module.COV_ENABLE_GUI, 0)
-            # The mouse would pull at bodies, with forces that no recording holds.
-            self.configureDebugVisualizer(module.COV_ENABLE_MOUSE_PICKING, 0)
+        self.window = window
+
+    def _set_up_window(self) -> None:
+        self.configureDebugVisualizer(self.COV_ENABLE_GUI, 0)
+        # The mouse would pull at bodies, with forces that no recording holds.
+        self.configureDebugVisualizer(self.COV_ENABLE_MOUSE_PICKING, 0)
+        # Its thread prints when it first draws, which this waits for.
+        self.getCameraImage(1, 1, renderer=self.ER_BULLET_HARDWARE_OPENGL)
 
     def __getattr__(self, name: str) -> Any:
         value = getattr(self._module, name)

@@ -24,7 +24,7 @@ class World:
     """It keeps its bodies between steps, but as a cache only: a batch says all that there is to know of them."""
 
     def __init__(self, *, window: bool = False) -> None:
-        self._client, self._window = Client(window=window), window
+        self._client = Client(window=window)
         self._contents: _Contents | None = None
 
     def close(self) -> None:
@@ -45,11 +45,11 @@ class World:
                 contents = _Contents(self._client, setup)
             result = contents.step(setup, bodies, joints, models)
         except self._client.error:
-            if not self._window or self._client.isConnected():
+            if not self._client.window or self._client.isConnected():
                 raise
             # The user has closed the window, and the connection went with it.
             self._client.close()
-            self._client, self._window = Client(), False
+            self._client = Client()
             return self.step(setup, bodies, joints, models)
         # After an error it stays forgotten, since nobody knows what PyBullet then holds.
         self._contents = contents
