@@ -23,7 +23,6 @@ from pybullet_fleet_core._facade.journal import COMMANDS
 from pybullet_fleet_core.errors import RecordingError, SnapshotError
 from pybullet_fleet_core.recording import Recorder, Recording
 
-
 _NEED_PHYSICS = {name for name in COMMANDS if name.startswith(("Physics.", "SimObject.dynamic", "SimObject.friction"))}
 
 
