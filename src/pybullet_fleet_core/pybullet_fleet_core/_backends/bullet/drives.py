@@ -120,6 +120,9 @@ class Drives:
             rolling = sum(state[1] * each.sign * each.radius for state, each in zip(states, wheels, strict=True))
             rolling, reach = rolling / len(wheels), traction.force(member.spec.mass) / member.spec.mass * period
             speed = max(rolling - reach, min(speed, rolling + reach))
+            # Nor may steering stop it, since what it pushes gives way sideways only while it slides.
+            sharpest = max(reach, abs(rolling)) / 2 / max(abs(each.offset) for each in wheels)
+            turn = max(-sharpest, min(turn, sharpest))
         return speed, turn
 
 

@@ -77,7 +77,7 @@ def _closing(error: float, gain: float, accel: float, period: float) -> float:
 
 
 def for_wheels(course: Course, pose: Planar | None, now: float, span: float, period: float) -> Planar:
-    """The speed ahead and the turn rate for the next `span` seconds, and how far it is ahead or behind."""
+    """The speed ahead and the turn rate for the next `span` seconds, and on a straight how far it is ahead or behind."""
     if pose is None:
         return *course.wheel_speeds(now + span / 2), 0.0
     (x, y, yaw), (next_x, next_y, next_yaw) = course.pose(now), course.pose(now + span)
@@ -86,7 +86,8 @@ def for_wheels(course: Course, pose: Planar | None, now: float, span: float, per
     ahead, left = (x - pose[0]) * cos + (y - pose[1]) * sin, (y - pose[1]) * cos - (x - pose[0]) * sin
     veer = max(-_MOST_VEER, min(_VEER * left, _MOST_VEER)) * max(-1.0, min(speed / _STEERAGE, 1.0))
     turn = _closing(math.remainder(yaw + veer - pose[2], math.tau), _TURN_GAIN, course.angular_accel, period)
-    return speed + _closing(ahead, _GAIN, course.accel, period), (next_yaw - yaw) / span + turn, abs(ahead)
+    error = abs(ahead) if next_yaw == yaw else 0.0
+    return speed + _closing(ahead, _GAIN, course.accel, period), (next_yaw - yaw) / span + turn, error
 
 
 def for_gliding(course: Course, pose: Planar, now: float, span: float) -> Planar:
