@@ -7,7 +7,8 @@ import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from pybullet_fleet_core import MoveAction, Pose, Simulation
+from pybullet_fleet_core import MoveAction, PickAction, Pose, Simulation
+from pybullet_fleet_core._backends.dynamics import crew, serving
 from pybullet_fleet_core._backends.dynamics.balance import share_out
 from pybullet_fleet_core._backends.dynamics.boxes import overlaps, shadowed
 from pybullet_fleet_core._backends.dynamics.envelopes import Envelopes
@@ -31,6 +32,7 @@ def solves(sim):
 def settled(sim):
     for _ in range(30):
         if not solves(sim):
+            sim.step(2)
             return sim
     pytest.fail("It never sleeps.")
 
@@ -173,6 +175,34 @@ def test_a_robot_that_is_teleported_past_a_body_does_not_touch_it(sim):
     robot.set_pose(Pose.from_xyz(2, 0, 0.1))
     assert not solves(sim)
     assert box.pose == before
+
+
+def test_an_item_that_changes_hands_does_not_strike_what_lies_in_between(sim):
+    box, (robot,) = crate(sim, 0.5), sim.spawn("cube", [Pose.from_xyz(0, 0, 0.1)], drive="omni")
+    item = sim.add_object("box", Pose.from_xyz(0.9, 0, 0.1), size=0.1, collision_mode="3d")
+    before = settled(sim) and box.pose
+    pick = robot.add_action(PickAction(item.name))
+    sim.step(3)
+    assert pick.status.name == "SUCCEEDED"
+    assert item.pose.position[0] < 0.1
+    assert box.pose.position == pytest.approx(before.position, abs=1e-4)
+
+
+def test_a_window_gets_the_whole_scene_and_changes_no_outcome(sim, table, monkeypatch):
+    # A display is all that the test goes without.
+    monkeypatch.setattr(crew, "new_world", lambda window=False: serving.new_world())
+    sim.add_object("box", Pose.from_xyz(50, 0, 0.5), size=1.0)
+    ball, before = sim.add_object("sphere", Pose.from_xyz(9, 0, 5), size=0.2, dynamic=True), sim["crate"].pose
+    sim.physics.use_profile(island_threads=2)
+    sim.physics.show_window()
+    sim.step(2)
+    assert sim["crate"].pose == before
+    assert [contact.first for contact in sim.physics.contacts] == ["crate"]
+    assert ball.pose.position[2] == pytest.approx(5 - 9.81 * 0.2**2 / 2, abs=0.01)
+    shown = {
+        each.row for colliders in sim._engine.dynamics._crew._world._contents._colliders.values() for each in colliders
+    }
+    assert shown == {-1, 0, 1, 2, 3}
 
 
 def test_a_fleet_that_drives_far_away_wakes_nothing(sim):

@@ -113,6 +113,8 @@ class Scene:
         self.powered: Ints = np.zeros(0, dtype=np.int64)
         """Rows that have a battery."""
         self.chargers: Floats = np.zeros((0, 3))
+        self.jumped: list[int] | None = None
+        """Within a step that has dynamic bodies, the rows that were teleported in it."""
         self._scenery = IN_USE.get(scenery_key(state))
         """Held from now on, since the scene that this one replaces may be the last to have it."""
         self._own_kits: set[int] = set()
@@ -161,6 +163,8 @@ class Scene:
         table = self.state.table
         table.position[rows], table.orientation[rows] = positions, orientations
         table.yaw[rows] = quat_to_yaw(orientations)
+        if self.jumped is not None:
+            self.jumped += rows.tolist()
         if (table.collision_mode[rows] == STATIC).any():
             self.state.static_version += 1
         self.wake(rows)

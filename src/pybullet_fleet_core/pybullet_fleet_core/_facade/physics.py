@@ -187,7 +187,7 @@ class Physics:
         ]
 
     def show_window(self) -> None:
-        """Open PyBullet's own window on the main worker's bodies."""
+        """Open PyBullet's own window. While it is open, the main process is the only worker."""
         self._engine.dynamics.show_window()
 
     def close(self) -> None:

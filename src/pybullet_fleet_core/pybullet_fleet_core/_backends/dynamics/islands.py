@@ -45,6 +45,8 @@ class Islands(NamedTuple):
     """Of the dynamic bodies, at the start."""
     slack: float
     """How far even a body at rest can reach."""
+    searched: Floats
+    """The boxes around which `others` were sought."""
 
 
 def _own_travel(batch: Batch, extents: Extents, timestep: float) -> Floats:
@@ -110,7 +112,7 @@ def find_islands(setup: Setup, batch: Batch, extents: Extents, surroundings: Sur
     while True:
         searched = travel + _SEARCH
         reach = widened(boxes, searched + slack)
-        others, links = surroundings.around(reach), _links(bodies, boxes, reach)
+        others, links = surroundings.describe(surroundings.around(reach)), _links(bodies, boxes, reach)
         body, other = overlaps(reach, others.boxes)
         meetings = Pairs(body, other, gaps(boxes[body], others.boxes[other])).where(bodies["solid"][body])
         travel = _knocked(travel, links, meetings, others, slack)
@@ -118,4 +120,4 @@ def find_islands(setup: Setup, batch: Batch, extents: Extents, surroundings: Sur
             break
     links = links.where(links.gap <= 2 * slack + (travel[links.first] + travel[links.second]))
     meetings = meetings.where(meetings.gap <= slack + travel[meetings.first])
-    return Islands(components(len(bodies), links.first, links.second), links, meetings, others, boxes, slack)
+    return Islands(components(len(bodies), links.first, links.second), links, meetings, others, boxes, slack, reach)

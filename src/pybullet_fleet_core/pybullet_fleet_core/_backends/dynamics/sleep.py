@@ -5,14 +5,16 @@ starts counting anew when that no longer fits.
 """
 
 import zlib
+from functools import cached_property
 from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._state.physics import Body
 from ..._state.state import State
-from ..._state.table import Flags
+from ..._state.table import Flags, Ints
 from ...geometry import Floats
 from .batch import PASSIVE, Batch
 from .envelopes import Extents
@@ -39,7 +41,8 @@ def _stir(bits: Hashes) -> Hashes:
 def _hashes(*columns: NDArray[Any]) -> Hashes:
     # Rounded, since a quaternion's last bits change when it is normalised. Adding zero makes -0 into 0.
     bits: Hashes = (np.column_stack(columns).astype(np.float64).round(9) + 0.0).view(np.uint64)
-    total: Hashes = _stir(bits + np.arange(bits.shape[1], dtype=np.uint64)).sum(axis=1)
+    bits += np.arange(bits.shape[1], dtype=np.uint64)
+    total: Hashes = _stir(bits).sum(axis=1)
     return _stir(total)
 
 
@@ -67,26 +70,33 @@ def _driven(batch: Batch, extents: Extents) -> Flags:
     return driven
 
 
+def records_of(state: State, batch: Batch) -> list[Body]:
+    return list(map(state.physics.bodies.__getitem__, batch.bodies["row"].tolist()))
+
+
+def field_of(records: list[Body], name: str) -> Ints:
+    return np.fromiter(map(attrgetter(name), records), np.int64)
+
+
 class Sleep:
     """The decision for one step."""
 
     def __init__(self, state: State, setup: Setup, batch: Batch, extents: Extents, islands: Islands) -> None:
-        self._timestep, self._batch, self._extents = setup.timestep, batch, extents
+        self._setup, self._batch, self._extents, self._islands = setup, batch, extents, islands
         self._needed = max(2, state.ticks(REST_TIME))
-        self._records = list(map(state.physics.bodies.__getitem__, batch.bodies["row"].tolist()))
-        self._counted = np.fromiter(map(attrgetter("rested"), self._records), np.int64)
-        self._noted = np.fromiter(map(attrgetter("fingerprint"), self._records), np.int64)
-        self._around = self._neighbourhoods(setup, islands)
+        self._records = records_of(state, batch)
+        self._counted, self._noted = (field_of(self._records, name) for name in ("rested", "fingerprint"))
         self._driven = _driven(batch, extents)
-        self._rested = self._counted * (self._noted == self._fingerprint(batch))
+        self._rested = self._counted * (self._counted.any() and self._noted == self._fingerprint(batch))
         restless = (self._rested < self._needed) | self._driven | (_speeds(batch, extents) > _JITTER * REST_SPEED)
         restless[islands.meetings.first[islands.others.travel[islands.meetings.second] > 0]] = True
         astir = np.zeros(len(restless), dtype=np.bool_)
         astir[islands.label[restless]] = True
         self.awake: Flags = astir[islands.label]
 
-    def _neighbourhoods(self, setup: Setup, islands: Islands) -> Hashes:
-        bodies, profile = self._batch.bodies, setup.profile
+    @cached_property
+    def _around(self) -> Hashes:
+        setup, islands, bodies, profile = self._setup, self._islands, self._batch.bodies, self._setup.profile
         laws = [*profile.gravity, profile.step_size, setup.margin, np.inf if setup.ground is None else setup.ground]
         law = zlib.crc32(np.array(laws, dtype="<f8").tobytes() + setup.method.encode())
         around = np.full(len(bodies), law, dtype=np.uint64)
@@ -97,7 +107,7 @@ class Sleep:
             np.add.at(around, met.first, _fingerprints(islands.others.batch, _TRAITS, "goal", "goal")[met.second])
         return around
 
-    def _fingerprint(self, batch: Batch) -> NDArray[np.int64]:
+    def _fingerprint(self, batch: Batch) -> Ints:
         prints = _fingerprints(batch, _DYNAMIC_TRAITS, "pose", "position") + self._around
         # Few enough bits for any reader of JSON.
         return (prints >> np.uint64(12)).astype(np.int64)
@@ -109,7 +119,7 @@ class Sleep:
         turn = 2 * np.linalg.norm([end[:, 3:] - start[:, 3:], end[:, 3:] + start[:, 3:]], axis=2).min(axis=0)
         moved = np.linalg.norm(end[:, :3] - start[:, :3], axis=1) + turn * extents.radius
         moved += extents.total(np.abs(after.joints["position"] - before.joints["position"]) * extents.lever)
-        still = (moved <= REST_SPEED * self._timestep) & (_speeds(after, extents) <= _JITTER * REST_SPEED)
+        still = (moved <= REST_SPEED * self._setup.timestep) & (_speeds(after, extents) <= _JITTER * REST_SPEED)
         still &= ~self._driven
         rested = np.minimum(self._rested + 1, self._needed) * still
         prints = self._fingerprint(after) * still if still.any() else rested

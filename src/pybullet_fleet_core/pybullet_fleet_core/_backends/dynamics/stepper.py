@@ -2,21 +2,22 @@
 
 from operator import attrgetter
 from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._state.ragged import spread
 from ..._state.state import State
 from ..._state.table import Flags, Ints
 from ..._state.timers import Timers
 from ..scene import Scene
 from .balance import share_out
-from .batch import CONTACT, KINEMATIC, Batch, Records
+from .batch import CONTACT, Batch, Records
 from .crew import Crew
 from .envelopes import Envelopes
 from .islands import Islands, find_islands
 from .setup import Setup
-from .sleep import Sleep
+from .shares import chained, joined, share_of, take_results, whole_scene
+from .sleep import Sleep, field_of, records_of
 from .surroundings import Before, Surroundings
 
 __all__ = ["Before", "Dynamics"]
@@ -24,26 +25,19 @@ __all__ = ["Before", "Dynamics"]
 _AS_TUPLE = attrgetter(*CONTACT.names or ())
 
 
-def _joints_of(bodies: Records) -> Ints:
-    return spread(bodies["first_joint"].astype(np.int64), bodies["joint_count"])[0]
+class _Lull(NamedTuple):
+    """A step in which all slept. The next has the same outcome if it has the same `givens`."""
+
+    givens: tuple[object, ...]
+    islands: Islands
+    contacts: Records
 
 
-def _joined(*picks: tuple[Batch, Ints]) -> Batch:
-    """A copy of some bodies of each batch, with their joints in the same order."""
-    parts = [(batch.bodies.take(picked), batch.joints) for batch, picked in picks]
-    bodies = np.concatenate([each for each, _ in parts]) if len(parts) > 1 else parts[0][0]
-    joints = np.concatenate([joints.take(_joints_of(each)) for each, joints in parts])
-    bodies["first_joint"] = np.cumsum(bodies["joint_count"]) - bodies["joint_count"]
-    return Batch(bodies, joints)
-
-
-def _take_results(target: Batch, picked: Ints, source: Batch) -> None:
-    """From the first bodies of `source`."""
-    for name in ("pose", "velocity", "bounds"):
-        target.bodies[name][picked] = source.bodies[name][: len(picked)]
-    joints = _joints_of(target.bodies.take(picked))
-    for name in ("position", "speed"):
-        target.joints[name][joints] = source.joints[name][: len(joints)]
+def _givens(
+    state: State, setup: Setup, batch: Batch, surroundings: Surroundings, islands: Islands
+) -> tuple[object, ...]:
+    arrays = *batch, *surroundings.around(islands.searched), field_of(records_of(state, batch), "rested")
+    return setup, *(array.tobytes() for array in arrays)
 
 
 class Dynamics:
@@ -56,6 +50,7 @@ class Dynamics:
         """By row, the worker that had it last."""
         self._contacts: Records | None = None
         """Those of the last step, which the state has as records."""
+        self._lull: _Lull | None = None
 
     def close(self) -> None:
         """End the workers and shut the window. The workers start again when they are needed."""
@@ -69,42 +64,51 @@ class Dynamics:
         """After a restore."""
         self._crew.forget()
         self._envelopes, self._homes, self._contacts = None, self._homes[:0], None
+        self._lull = None
 
     def step(self, scene: Scene, batch: Batch, before: Before, timers: Timers) -> Records:
         """Advance `batch`, the dynamic bodies by rising row, and return the contacts. If it raises, nothing changed."""
         state, physics, began = scene.state, scene.state.physics, perf_counter()
         settings, everyone = state.settings, np.arange(len(batch.bodies))
+        before.skip(state, scene.jumped or [])
+        scene.jumped = None
         self._crew.limit(physics.profile.island_threads)
         if not len(everyone):
             return np.zeros(0, CONTACT)
         if self._envelopes is None or self._envelopes.version != state.roster_version:
             self._envelopes = Envelopes(state)
         setup = Setup(settings.timestep, physics.profile, physics.method, settings.collision_margin, physics.ground)
-        start = _joined((batch, everyone))
+        surroundings = Surroundings(state, self._envelopes, before, batch.bodies["row"])
+        lull, self._lull = self._lull, None
+        if lull and not self._crew.window and lull.givens == _givens(state, setup, batch, surroundings, lull.islands):
+            self._lull, batch.bodies["bounds"] = lull, lull.islands.boxes
+            timers.add("physics/islands", perf_counter() - began)
+            return lull.contacts.copy()
+        start = joined((batch, everyone))
         extents = self._envelopes.of(start)
-        surroundings = Surroundings(state, self._envelopes, before, start.bodies["row"])
         islands = find_islands(setup, start, extents, surroundings)
         sleep = Sleep(state, setup, start, extents, islands)
         members = self._share_out(state, start, islands, sleep.awake, self._envelopes)
         if self._crew.window:
-            shares = {0: _whole_scene(start, sleep.awake, surroundings)}
+            shares = {0: whole_scene(start, sleep.awake, surroundings)}
         else:
-            shares = {number: _share(start, picked, islands) for number, picked in members.items()}
+            shares = {number: share_of(start, picked, islands) for number, picked in members.items()}
         found = [self._kept_contacts(state, start.bodies["row"][~sleep.awake])]
         timers.add("physics/islands", perf_counter() - began)
 
         results = self._crew.solve(setup, shares, state.models, timers)
-        end = _joined((start, everyone))
+        end = joined((start, everyone))
         end.bodies["velocity"], end.bodies["bounds"], end.joints["speed"] = 0.0, islands.boxes, 0.0
         for picked, (result, contacts) in zip(members.values(), results, strict=True):
-            _take_results(end, picked, result)
+            take_results(end, picked, result)
             found.append(contacts)
+        contacts = chained(found)
+        self._contacts = contacts.take(np.lexsort((contacts["second"], contacts["first"])))
         if sleep.awake.any():
             sleep.count(end)
-        _take_results(batch, everyone, end)
-        contacts = np.concatenate(found)
-        self._contacts = contacts.take(np.lexsort((contacts["second"], contacts["first"])))
-        timers.lap("physics")
+        elif not (start.bodies["velocity"].any() or start.joints["speed"].any()):
+            self._lull = _Lull(_givens(state, setup, batch, surroundings, islands), islands, self._contacts)
+        take_results(batch, everyone, end)
         return self._contacts.copy()
 
     def _share_out(
@@ -135,20 +139,3 @@ class Dynamics:
         asleep = np.zeros(state.count + 1, dtype=np.bool_)
         asleep[sleepers] = True
         return last.compress(asleep[last["first"]] | asleep[last["second"]])
-
-
-def _share(batch: Batch, picked: Ints, islands: Islands) -> Batch:
-    """Some islands, and after them all else that they can meet."""
-    mine = np.zeros(len(batch.bodies), dtype=np.bool_)
-    mine[picked] = True
-    met = np.unique(islands.meetings.second[mine[islands.meetings.first]])
-    return _joined((batch, picked), (islands.others.batch, met))
-
-
-def _whole_scene(batch: Batch, awake: Flags, surroundings: Surroundings) -> Batch:
-    """For a window. Bodies that sleep stand in it as kinematic ones."""
-    others, sleepers = surroundings.everything().batch, _joined((batch, np.flatnonzero(~awake)))
-    sleepers.bodies["kind"], sleepers.bodies["goal"], sleepers.bodies["holder"] = KINEMATIC, sleepers.bodies["pose"], -1
-    sleepers.joints["start"] = sleepers.joints["goal"] = sleepers.joints["position"]
-    rest = [(each, np.arange(len(each.bodies))) for each in (sleepers, others)]
-    return _joined((batch, np.flatnonzero(awake)), *rest)

@@ -9,7 +9,7 @@ from ..._state.ragged import spread
 from ..._state.state import State
 from ..._state.table import STATIC, Ints
 from ...geometry import Floats, quat_conjugate, quat_multiply, quat_to_rotvec
-from .batch import JOINT, KINEMATIC, SCENERY, Batch, new_bodies
+from .batch import BODY, JOINT, KINEMATIC, SCENERY, Batch, new_bodies
 from .boxes import shadowed, widened
 from .envelopes import Envelopes
 
@@ -33,6 +33,10 @@ class Before(NamedTuple):
             joints, first = np.zeros(0), np.zeros(state.count, dtype=np.int64)
         return Before(table.position[rows].copy(), table.orientation[rows].copy(), joints, first)
 
+    def skip(self, state: State, rows: list[int]) -> None:
+        """Have `rows` start where they end. An item that changes hands must not strike what lies in between."""
+        self.position[rows], self.orientation[rows] = state.table.position[rows], state.table.orientation[rows]
+
 
 class Others(NamedTuple):
     """Bodies that are not dynamic."""
@@ -50,10 +54,10 @@ class Surroundings:
         self._eligible = envelopes.solid.copy()
         self._eligible[dynamic] = False
 
-    def everything(self) -> Others:
-        return self._describe(np.flatnonzero(self._eligible))
+    def everything(self) -> Batch:
+        return self._gather(np.flatnonzero(self._eligible))
 
-    def around(self, boxes: Floats) -> Others:
+    def around(self, boxes: Floats) -> Batch:
         """All that can overlap any of `boxes`, and a few more."""
         starts, ends, farthest = self._before.position, self._state.table.position, self._envelopes.farthest
 
@@ -63,13 +67,12 @@ class Surroundings:
             return np.flatnonzero(shadowed(boxes, axis, low, high) & self._eligible[rows])
 
         rows = within(0, slice(len(farthest)))
-        return self._describe(rows[within(1, rows)] if len(rows) else rows)
+        return self._gather(rows[within(1, rows)] if len(rows) else rows)
 
-    def _describe(self, rows: Ints) -> Others:
-        if not len(rows):
-            return Others(Batch(new_bodies(0), np.zeros(0, JOINT)), np.zeros((0, 6)), np.zeros(0))
-        batch, timestep = self._gather(rows), self._state.settings.timestep
-        bodies, joints = batch
+    def describe(self, batch: Batch) -> Others:
+        (bodies, joints), timestep = batch, self._state.settings.timestep
+        if not len(bodies):
+            return Others(batch, np.zeros((0, 6)), np.zeros(0))
         extents = self._envelopes.of(batch)
         boxes = extents.at(bodies["goal"])
         travel = np.linalg.norm(bodies["surface"], axis=1) * timestep
@@ -87,6 +90,8 @@ class Surroundings:
         return Others(batch, boxes, travel)
 
     def _gather(self, rows: Ints) -> Batch:
+        if not len(rows):
+            return Batch(np.zeros(0, BODY), np.zeros(0, JOINT))
         state, table, before = self._state, self._state.table, self._before
         bodies, counts = new_bodies(len(rows)), state.joints.count[rows]
         static = table.collision_mode[rows] == STATIC

@@ -39,7 +39,7 @@ class Stage:
 
     def __init__(self, scene: Scene, dynamics: Dynamics) -> None:
         self._scene, self._dynamics, state = scene, dynamics, scene.state
-        self._before = Before.of(state)
+        self._before, scene.jumped = Before.of(state), []
         self.truths = swap.swap_in(scene)
         guides = {row: guide for row in self.truths if (guide := state.physics.bodies[row].guide)}
         self._guides = {row: (_motion(guide), state.joints.of(row)[:, 0].tolist()) for row, guide in guides.items()}
