@@ -58,6 +58,14 @@ def test_a_move_in_reverse_keeps_the_heading_and_takes_the_time_that_the_limits_
     assert 2 - 1e-9 <= sim.time <= 2.2 + 2 * sim.timestep
 
 
+def test_a_robot_sets_off_again_after_it_has_stood(scene, slack):
+    sim, robot, z = scene
+    for x in (0.1, 0.2):
+        sim.step(round(0.4 / sim.timestep))
+        do(sim, robot, MoveAction([at(x, 0, z)]))
+        assert away(robot, x) <= slack[0]
+
+
 def test_a_velocity_command_drives_an_arc_until_it_times_out(scene):
     sim, robot, _ = scene
     robot.set_velocity((0.4, 0, 0), 0.5, timeout=1.2)
@@ -101,10 +109,11 @@ def test_a_stall_holds_a_move_up_and_an_empty_battery_ends_it(is_dynamic, slack)
     assert move.error_code.name == "BATTERY_EMPTY"
 
 
-def test_a_move_goes_on_after_a_teleport(is_dynamic, slack):
+@pytest.mark.parametrize("steps", [5, 25], ids=["on its way", "in its final turn"])
+def test_a_move_goes_on_after_a_teleport(is_dynamic, slack, steps):
     robot = dynamic(sim := world(), dynamic=is_dynamic)
-    move = robot.add_action(MoveAction([at(1)]))
-    sim.step(5)
+    move = robot.add_action(MoveAction([at(1, yaw=2)]))
+    sim.step(steps)
     robot.set_pose(at(1.4, 0.1, yaw=3))
     assert robot.velocity == (0, 0, 0)
     finish(sim, move)

@@ -79,8 +79,14 @@ class _Moving(actions.Runner[Move]):
             actions.give_up(scene.state, action)
 
     def displaced(self, scene: Scene, action: Move) -> None:
-        if reason := _off_level(scene.state, action.row, action):
-            actions.fail(scene.state, action, ErrorCode.UNREACHABLE, reason)
+        state, row = scene.state, action.row
+        if reason := _off_level(state, row, action):
+            actions.fail(state, action, ErrorCode.UNREACHABLE, reason)
+        elif state.table.control.item(row) == FOLLOW_PATH and not state.waypoints.count.item(row):
+            # It was making its final turn, and may have been taken off its goal.
+            goal = _legs(state, row, action)[-1:]
+            if np.linalg.norm((goal[0] - state.table.position[row])[:2]) > 2 * REACHED:
+                state.waypoints.assign(np.array([row]), np.array([1]), goal)
 
     def halt(self, state: State, action: Move) -> None:
         state.table.control[action.row] = IDLE

@@ -16,6 +16,7 @@ from ..dynamics.traction import Traction, traction_of
 from .assembly import Member
 from .client import Client
 from .gliders import Glider
+from .shapes import Collider
 from .steering import Course, for_wheels, pose_of
 
 _PERIOD = 0.025
@@ -44,8 +45,8 @@ class _Motors:
 
 
 class Drives:
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(self, client: Client, colliders: dict[int, list[Collider]]) -> None:
+        self._client, self._colliders = client, colliders
         self._substep, self._substeps, self._stride = 0.0, 1, 1
         self._motors: list[_Motors] = []
         self._gliders: dict[Member, Glider] = {}
@@ -74,7 +75,8 @@ class Drives:
                 for wheel, torque in zip(traction.wheels, traction.torques(spec.mass), strict=True):
                     motors.efforts[wheel.column] = torque
             else:
-                glider = self._gliders[member] = known.get(member) or Glider(self._client, member, traction)
+                colliders = self._colliders[member.body.number]
+                glider = self._gliders[member] = known.get(member) or Glider(self._client, member, traction, colliders)
                 glider.follow(course if powered[index] else None)
 
     def substep(self, index: int) -> None:

@@ -8,6 +8,7 @@ from ..dynamics.traction import Traction
 from .assembly import Member
 from .client import Client
 from .inertia import inertials_of
+from .shapes import Collider
 from .skeleton import skeleton_of
 from .steering import Course, for_gliding, pose_of
 
@@ -16,10 +17,10 @@ _FIRMNESS = 0.7
 
 
 class Glider:
-    def __init__(self, client: Client, member: Member, traction: Traction) -> None:
+    def __init__(self, client: Client, member: Member, traction: Traction, colliders: list[Collider]) -> None:
         self._client, self._member, spec = client, member, member.spec
         self._course: Course | None = None
-        self._slides = False
+        self._slides, self._colliders = False, colliders
         self._mass = sum(each.spec.mass for each in member.body.members)
         self._force, self._inertia = traction.force(spec.mass), spec.mass * _gyration(member)
         self._torque = self._force * math.sqrt(self._inertia / spec.mass)
@@ -28,9 +29,12 @@ class Glider:
         """For the next step. With None it is not pushed at all."""
         self._course, slides = course, course is not None and not course.is_idle
         if slides != self._slides:
-            self._slides = slides
+            self._slides, client, number = slides, self._client, self._member.body.number
             for link, friction in self._member.pieces:
-                self._client.changeDynamics(self._member.body.number, link, lateralFriction=friction * (not slides))
+                client.changeDynamics(number, link, lateralFriction=friction * (not slides))
+                # A contact keeps the friction that it began with, and this makes PyBullet find them all anew.
+                collider = self._colliders[link + 1]
+                client.setCollisionFilterGroupMask(number, link, collider.group, collider.seeks)
 
     def push(self, now: float, substep: float) -> None:
         if self._course is None:

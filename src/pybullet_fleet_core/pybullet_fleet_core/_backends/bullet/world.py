@@ -77,7 +77,7 @@ class _Contents:
         shapes = Shapes(client)
         self._props = Props(client, shapes, self._colliders)
         self._bodies = Bodies(client, shapes, self._colliders)
-        self._drives = Drives(client)
+        self._drives = Drives(client, self._colliders)
 
     def suits(self, setup: Setup) -> bool:
         return _settings(setup) == self._settings and self._client.made < _LITTER + 2 * self._needed
