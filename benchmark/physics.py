@@ -72,7 +72,7 @@ def arms(peer_python: str, counts: Iterable[int], rounds: int) -> None:
     for count in counts:
         size, ours, peers = ["--arms", str(count)], [], []
         for _ in range(rounds if count == ARMS[-1] else 1):
-            ours.append(run_case(sys.executable, ["benchmark.arms", *size]))
+            ours.append(run_case(sys.executable, ["benchmark.arms", *size, "--swings", "100"]))
             peers.append(run_case(peer_python, ["benchmark.arms_peer", *size]))
         own, peer = best(ours), best(peers)
         dynamic = run_case(sys.executable, ["benchmark.arms", *size, "--dynamic", "--swings", "1"])

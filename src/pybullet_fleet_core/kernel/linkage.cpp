@@ -5,18 +5,17 @@
 namespace fleet {
 namespace {
 
-Vec rotvec_between(Quat from, Quat to) {
+inline Vec rotvec_between(const Quat& from, const Quat& to) {
   const Quat turn = to * Quat{-from.x, -from.y, -from.z, from.w};
   const double squared = dot(vector_of(turn), vector_of(turn));
   if (squared < turn.w * turn.w / 12) {
     // Up to half a radian, the series of atan(t) / t is as exact as atan2 and several times quicker.
     const double inverse = 1 / turn.w, t2 = squared * inverse * inverse, t4 = t2 * t2;
-    double even = 0, odd = 0;
-    for (int k = 6; k >= 0; --k) {
-      even = even * t4 + 1.0 / (4 * k + 1);
-      odd = odd * t4 + 1.0 / (4 * k + 3);
-    }
-    return vector_of(turn) * (2 * inverse * (even - odd * t2));
+    // Its terms are summed in pairs, and those in pairs again, so that few operations wait for another.
+    const auto pair = [t2](double odd) { return 1 / odd - t2 * (1 / (odd + 2)); };
+    const double t8 = t4 * t4, low = pair(1) + t4 * pair(5) + t8 * (pair(9) + t4 * pair(13));
+    const double high = pair(17) + t4 * pair(21) + t8 * pair(25);
+    return vector_of(turn) * (2 * inverse * (low + t8 * t8 * high));
   }
   const double sine = std::sqrt(squared);
   if (sine == 0) return {};
@@ -140,14 +139,17 @@ KitBounds Linkage::bounds_of(const PartFrame* frames) const {
 
 void Linkage::sweep(const double* positions, PartFrame* frames, KitBounds& bounds, PartFrame* ends) const {
   const std::vector<Displacement>& links = displacements(positions);
-  bounds.flex = 0;
+  // Short loops, so that the processor works on several parts at once.
+  for (size_t part = 0; part < shapes_.size(); ++part) ends[part] = part_at(part, links);
   for (size_t part = 0; part < shapes_.size(); ++part) {
-    const PartFrame& after = ends[part] = part_at(part, links);
-    PartFrame& frame = frames[part];
-    frame.slide = after.centre - frame.centre;
-    frame.spin = rotvec_between(frame.rotation, after.rotation);
-    bounds.flex = std::max(bounds.flex, norm(frame.slide) + norm(frame.spin) * norm(frame.half));
+    frames[part].slide = ends[part].centre - frames[part].centre;
+    frames[part].spin = rotvec_between(frames[part].rotation, ends[part].rotation);
   }
+  double flex = 0;
+  for (const PartFrame* frame = frames; frame < frames + parts(); ++frame) {
+    flex = std::max(flex, norm(frame->slide) + norm(frame->spin) * norm(frame->half));
+  }
+  bounds.flex = flex;
 }
 
 Drag Linkage::drag(const double* before, const double* after, int64_t link, Vec point) const {

@@ -75,3 +75,17 @@ def crowd_hash(threads, response):
 @pytest.mark.parametrize("response", ["stop", "report"])
 def test_the_thread_count_does_not_change_the_state_hash(response):
     assert len({crowd_hash(threads, response) for threads in (1, 2, 3, 8)}) == 1
+
+
+@pytest.mark.parametrize("timestep", [1e-6, 0.02, 0.1, 0.11, 0.4, 1.0])
+def test_both_backends_sweep_an_arm_alike_by_small_and_large_angles(timestep):
+    frames = []
+    for name in ("native", "numpy"):
+        sim = Simulation(timestep, name)
+        (arm,) = sim.spawn("arm", [Pose()])
+        arm.set_joint_targets({"waist": 3.0, "shoulder": 1.9, "elbow": 2.7, "wrist": 2.4})
+        sim.step()
+        sim._engine.backend.propose_joints()
+        frames.append(sim._engine.backend.scene.parts.frame)
+    assert frames[0][:, 13:].any()
+    np.testing.assert_allclose(*frames, rtol=0, atol=1e-14)
