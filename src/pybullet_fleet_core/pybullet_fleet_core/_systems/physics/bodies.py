@@ -1,5 +1,7 @@
 """Which objects are dynamic."""
 
+import numpy as np
+
 from ..._models.wheels import wheels_of
 from ..._state.physics import Body, Guide
 from ..._state.state import State
@@ -25,12 +27,28 @@ def holder_of(state: State, row: int) -> int:
     return carrier if carrier >= 0 and state.table.drive.item(carrier) != NO_DRIVE else -1
 
 
-def is_free(state: State, row: int) -> bool:
+def free_rows(state: State) -> Ints:
     """A dynamic object counts as kinematic while a kinematic robot, a conveyor's queue or an ingestor has it."""
-    if (holder := holder_of(state, row)) >= 0:
-        return holder in state.physics.bodies
-    cells = state.site.workcells
-    return row not in state.handling.riding and all(cells[cell].item != row for cell in state.site.holding)
+    bodies, cells = state.physics.bodies, state.site.workcells
+    held = {row: holder for row in carried_rows(state) if (holder := holder_of(state, row)) >= 0}
+    taken = {*state.handling.riding, *(cells[cell].item for cell in state.site.holding)} - held.keys()
+    taken.update(row for row, holder in held.items() if holder not in bodies)
+    return np.array(sorted(bodies.keys() - taken), dtype=np.int64)
+
+
+def carried_rows(state: State) -> list[int]:
+    rows: list[int] = np.flatnonzero(state.table.carrier >= 0).tolist()
+    return rows
+
+
+def release(state: State) -> None:
+    """Take note of the cargo that no dynamic robot holds any more."""
+    bodies = state.physics.bodies
+    for row in [row for row, body in bodies.items() if body.grasp or body.borrowed]:
+        if holder_of(state, row) not in bodies:
+            bodies[row].grasp = []
+            if bodies[row].borrowed:
+                make_kinematic(state, row)
 
 
 def make_dynamic(state: State, row: int, *, borrowed: bool = False) -> None:

@@ -1,17 +1,19 @@
 """Putting the guides into the table, and the true state back."""
 
 import math
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._backends.scene import Scene
-from ..._state.physics import Body
+from ..._state.physics import Guide
 from ..._state.state import State
+from ..._state.table import Ints
 from ...geometry import Pose
 from ..handling.bulk import pose_of
 from ..handling.reaching import link_pose
-from .bodies import holder_of, is_free, is_mobile, make_kinematic, wheel_columns
+from .bodies import holder_of, wheel_columns
 
 
 class Truth(NamedTuple):
@@ -25,11 +27,33 @@ class Truth(NamedTuple):
     carried: bool
 
 
-def truth_of(state: State, row: int) -> Truth:
+def joints_of(state: State, rows: Ints, column: int = 0) -> list[list[float]]:
+    """For each row its joints' positions, or with column 1 their targets."""
+    values, ends = state.joints.data[state.joints.indices(rows), column].tolist(), state.joints.count[rows].tolist()
+    return [values[first:last] for first, last in pairwise(accumulate(ends, initial=0))]
+
+
+def truths_of(state: State, rows: Ints) -> dict[int, Truth]:
     table = state.table
-    pose, joints = table.position[row].tolist() + table.orientation[row].tolist(), state.joints.of(row)[:, 0].tolist()
-    carried = table.carrier.item(row) >= 0
-    return Truth(pose, table.velocity[row].tolist(), joints, table.yaw.item(row), table.odometer.item(row), carried)
+    poses, velocities = np.hstack([table.position[rows], table.orientation[rows]]), table.velocity[rows]
+    rest = table.yaw[rows].tolist(), table.odometer[rows].tolist(), (table.carrier[rows] >= 0).tolist()
+    truths = map(Truth, poses.tolist(), velocities.tolist(), joints_of(state, rows), *rest)
+    return dict(zip(rows.tolist(), truths, strict=True))
+
+
+def put_truths(state: State, rows: Ints, truths: dict[int, Truth]) -> None:
+    """The guides' odometers stay."""
+    if truths:
+        table, (poses, velocities, joints, yaws, _, _) = state.table, zip(*truths.values(), strict=True)
+        table.position[rows], table.orientation[rows] = np.hsplit(np.array(poses), [3])
+        table.velocity[rows], table.yaw[rows] = velocities, yaws
+        table.yaw_rate[rows] = [state.physics.bodies[row].spin[2] for row in truths]
+        state.joints.data[state.joints.indices(rows), 0] = [position for own in joints for position in own]
+
+
+def motion_of(guide: Guide) -> list[float]:
+    """As the batch has it."""
+    return [guide.x, guide.y, guide.yaw, guide.velocity[0], guide.velocity[1], guide.yaw_rate]
 
 
 def hand_of(state: State, item: int) -> Pose:
@@ -43,49 +67,35 @@ def put(state: State, row: int, pose: Pose) -> None:
     table.position[row], table.orientation[row], table.yaw[row] = pose.position, pose.orientation, pose.yaw
 
 
-def put_guide(state: State, row: int, body: Body) -> None:
-    table, guide = state.table, body.guide
-    if guide is not None and is_mobile(state, row):
-        table.position[row, :2], table.yaw[row] = (guide.x, guide.y), guide.yaw
-        table.orientation[row] = 0.0, 0.0, math.sin(guide.yaw / 2), math.cos(guide.yaw / 2)
-        table.velocity[row], table.yaw_rate[row] = guide.velocity, guide.yaw_rate
-    else:
-        # To the backend, whatever has a velocity is a drive that brakes.
-        table.velocity[row] = table.yaw_rate[row] = 0.0
-    if guide is not None and guide.joints:
-        joints = state.joints.of(row)
-        joints[:, 0] = guide.joints
-        for column in wheel_columns(state, row):
-            # A cancel between two steps makes the true positions the targets.
-            joints[column, 1] = guide.joints[column]
-
-
-def swap_in(scene: Scene) -> dict[int, Truth]:
-    """Returns what the table held of each body that is free."""
-    state, bodies, truths = scene.state, scene.state.physics.bodies, {}
-    for row, body in sorted(bodies.items()):
-        if holder_of(state, row) not in bodies:
-            body.grasp = []
-            if body.borrowed:
-                make_kinematic(state, row)
-                continue
-        if is_free(state, row):
-            truths[row] = truth_of(state, row)
-            put_guide(state, row, body)
-    for row in truths:
+def put_guides(scene: Scene, rows: Ints, guides: dict[int, Guide], drivers: dict[int, Guide]) -> None:
+    """In place of the free bodies in `rows`. The `drivers` are those of the `guides` that can drive."""
+    state, table, bodies = scene.state, scene.state.table, scene.state.physics.bodies
+    # To the backend, whatever has a velocity is a drive that brakes.
+    table.velocity[rows] = table.yaw_rate[rows] = 0.0
+    if drivers:
+        mobile, motions = np.array(list(drivers)), np.array([motion_of(guide) for guide in drivers.values()])
+        table.position[mobile, :2], table.yaw[mobile] = motions[:, :2], motions[:, 2]
+        table.velocity[mobile, :2], table.yaw_rate[mobile] = motions[:, 3:5], motions[:, 5]
+        table.orientation[mobile] = [(0.0, 0.0, math.sin(g.yaw / 2), math.cos(g.yaw / 2)) for g in drivers.values()]
+    guided = np.array(list(guides), dtype=np.int64)
+    at, targets = state.joints.indices(guided), joints_of(state, guided, 1)
+    state.joints.data[at, 0] = [position for guide in guides.values() for position in guide.joints]
+    for (row, guide), own in zip(guides.items(), targets, strict=True):
+        if guide.joints != own:
+            # A cancel between two steps makes the true positions the targets, also the wheels'.
+            for column in wheel_columns(state, row):
+                state.joints.of(row)[column, 1] = guide.joints[column]
+            # The leash may have drawn the guide's joints back from where the scene has them.
+            scene.joints_changed(row, moved=True)
+    for row in rows[table.carrier[rows] >= 0].tolist():
         if grasp := bodies[row].grasp:
             put(state, row, hand_of(state, row) * Pose(grasp[:3], grasp[3:]))
-        # The leash may have drawn the guide's joints back from where the scene has them.
-        if (guide := bodies[row].guide) and guide.joints != state.joints.of(row)[:, 1].tolist():
-            scene.joints_changed(row, moved=True)
-    scene.wake(np.array([row for row in truths if not bodies[row].rested], dtype=np.int64))
-    return truths
+    scene.wake(np.array([row for row in rows.tolist() if not bodies[row].rested], dtype=np.int64))
 
 
-def read_guide(state: State, row: int, body: Body) -> None:
-    """Take the guide out of the table, as the rules have left it."""
-    table, guide = state.table, body.guide
-    if guide is not None:
-        (guide.x, guide.y, _), (east, north, _) = table.position[row].tolist(), table.velocity[row].tolist()
-        guide.yaw, guide.velocity, guide.yaw_rate = table.yaw.item(row), (east, north, 0.0), table.yaw_rate.item(row)
-        guide.joints = state.joints.of(row)[:, 0].tolist()
+def read_guides(state: State, rows: Ints, standing: dict[int, Truth]) -> None:
+    """Take the guides out of the table, as the rules have left them. `standing` is what it holds for `rows`."""
+    for (row, now), yaw_rate in zip(standing.items(), state.table.yaw_rate[rows].tolist(), strict=True):
+        if (guide := state.physics.bodies[row].guide) is not None:
+            guide.x, guide.y, guide.yaw, guide.yaw_rate = now.pose[0], now.pose[1], now.yaw, yaw_rate
+            guide.velocity, guide.joints = (now.velocity[0], now.velocity[1], 0.0), list(now.joints)
