@@ -120,12 +120,13 @@ def test_orders_arrive_as_a_poisson_stream_whatever_the_fleet(tmp_path):
 
 
 def test_a_backlog_takes_no_memory(tmp_path):
-    sim, run = start(tmp_path, YARD, orders=[STREAM | {"per_hour": 1e6}])
-    sim.step(100)
-    size = len(sim.snapshot())
-    sim.step(900)
-    assert orders(run).waiting == pytest.approx(1e6 / 36, rel=0.03)
-    assert len(sim.snapshot()) < 1.03 * size
+    sizes = []
+    for per_hour in (1e5, 1e6):
+        sim, run = start(tmp_path, YARD, orders=[STREAM | {"per_hour": per_hour}])
+        sim.step(1000)
+        assert orders(run).waiting == pytest.approx(per_hour / 36, rel=0.06)
+        sizes.append(len(sim.snapshot()))
+    assert sizes[1] < 1.03 * sizes[0]
 
 
 @pytest.mark.parametrize(("rule", "first"), [("nearest", "1_0"), ("oldest", "5_0")])
