@@ -103,6 +103,17 @@ class SimObject:
         commands.set_poses(self._engine, self._rows, [pose])
 
     @property
+    def velocity(self) -> tuple[float, float, float]:
+        """In the world frame, in m/s. It is zero for cargo that is not dynamic, which only follows its carrier."""
+        x, y, z = self._engine.state.table.velocity[self._row].tolist()
+        return x, y, z
+
+    @property
+    def angular_velocity(self) -> float:
+        """About the world's z axis, in rad/s."""
+        return float(self._engine.state.table.yaw_rate[self._row])
+
+    @property
     def carrier(self) -> SimObject | None:
         """The robot that it is the cargo of, or the lift that it is on a trip in."""
         carrier = self._engine.state.table.carrier.item(self._row)
@@ -256,17 +267,6 @@ class Agent(SimObject):
         A slotcar keeps its path, and waits for its next path request or for `Slotcar.resume`.
         """
         commands.stop(self._engine.state, self._rows)
-
-    @property
-    def velocity(self) -> tuple[float, float, float]:
-        """In the world frame, in m/s."""
-        x, y, z = self._engine.state.table.velocity[self._row].tolist()
-        return x, y, z
-
-    @property
-    def angular_velocity(self) -> float:
-        """About the world's z axis, in rad/s."""
-        return float(self._engine.state.table.yaw_rate[self._row])
 
     @property
     def distance_driven(self) -> float:
