@@ -77,7 +77,8 @@ def test_every_shape_comes_to_rest_at_its_true_height_and_bears_its_weight(tmp_p
 
 @pytest.mark.parametrize("floor", ["ground", "box", "plane", "mesh"])
 def test_a_box_slides_as_far_as_the_product_of_the_frictions_says(tmp_path, floor):
-    sim = world(ground=0 if floor == "ground" else None)
+    """The ground is at the height of the floor, and has no part in it."""
+    sim = world()
     if floor == "plane":
         plane = collision("<plane><normal>0 0 1</normal><size>0.1 0.1</size></plane>")
         add(sim, sdf(link("base", plane)), z=0, dynamic=False, collision_mode="static").friction = 0.5

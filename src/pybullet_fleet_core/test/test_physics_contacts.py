@@ -157,6 +157,30 @@ def test_the_link_of_a_kinematic_object_pushes_as_its_joint_moves():
     assert (item.pose.position[1], velocity(sim, item)[1]) == pytest.approx((0.6, 0.4), abs=3e-3)
 
 
+def test_what_drives_into_the_base_of_an_anchored_arm_is_reported_and_moves_nothing(sim):
+    sim.add_object("box", at(0, 0, -0.5), size=(9, 9, 1))
+    arm = robot(sim, "arm", Pose(), "arm", dynamic=True)
+    sim.step()
+    assert sim.collisions == []
+    robot(sim, "cart", at(-0.3, 0, 0.05), max_accel=10).set_velocity((0.5, 0, 0), timeout=10)
+    sim.step(3)
+    assert (sim.collisions, arm.pose) == ([("arm", "cart")], Pose())
+    assert list(arm.joint_positions.values()) == pytest.approx([0] * 4, abs=1e-3)
+
+
+def test_a_robot_drives_from_the_ground_over_a_floor_at_the_same_height_and_off_it():
+    sim = world()
+    floor = sim.add_object("box", at(1.5, 0, -0.5))
+    item, under = robot(sim, "robot", Pose(), "physics_robot", dynamic=True), set()
+    item.set_velocity((1, 0, 0), timeout=10)
+    for _ in range(33):
+        sim.step()
+        under.add(tuple(each.second for each in sim.physics.contacts))
+        assert (item.pose.position[2], sim.collisions) == (pytest.approx(0, abs=3e-3), [])
+    assert {(None,), (floor.name,)} <= under
+    assert item.pose.position == pytest.approx((2.8, 0, 0), abs=0.1)
+
+
 RIGID = sdf(link("a", box(), mass=1))
 WELDED = sdf(link("a", box(), mass=1), link("b", box(), at="0 0 0.01", mass=1), joint("fixed", "a", "b"))
 JOINTED = sdf(link("a", box(), mass=1), link("b", mass=1), joint("prismatic", "a", "b"))

@@ -159,11 +159,11 @@ def _add_object(body: Assembly, links: list[_Link], spec: Spec, holder: int, gra
     def link_for(piece: Piece | None, parent: int, pose: Pose, *, still: bool) -> _Link:
         if piece is None:
             return _Link(parent, pose, Collider(spec.row))
-        collider = dynamic_collider(spec.row, piece, solid=spec.solid)
+        collider = dynamic_collider(spec.row, piece, solid=spec.solid, falls=not still)
         own = spec.friction < 0 or (spec.drive and piece.friction < SLIPPERY)
         friction = piece.friction if own else spec.friction
         member.pieces.append((len(links) - 1, friction))
-        return _Link(parent, pose, collider._replace(seeks=0) if still else collider, piece, friction)
+        return _Link(parent, pose, collider, piece, friction)
 
     def add(index: int, parent: int, pose: Pose) -> None:
         segment, own, still = segments[index], len(links), body.fixed and holder < 0 and index == 0

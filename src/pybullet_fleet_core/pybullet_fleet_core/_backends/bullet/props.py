@@ -1,4 +1,4 @@
-"""What dynamic bodies meet and cannot move: the ground, scenery and kinematic bodies.
+"""What dynamic bodies meet and cannot move: scenery and kinematic bodies.
 
 Each piece is a body of its own in PyBullet, which never moves it. One that is under way, or is a belt, is given its
 pose and its velocity before each substep, and so pushes and carries with that velocity.
@@ -17,7 +17,7 @@ from ...geometry import Floats, Pose, quat_conjugate, quat_multiply, quat_rotate
 from ..dynamics.batch import DYNAMIC, SCENERY, Records
 from ..dynamics.setup import Setup
 from .client import Client
-from .shapes import GROUND_PLANE, GROUND_SLAB, MASK_BITS, PLANE, SLAB, Collider, Shapes
+from .shapes import ALL_MASKS, PLANE, RAYS, SLAB, Collider, Shapes, bits_of
 from .skeleton import Piece, Skeleton, skeleton_of
 
 _IMMOVABLE = 1e20
@@ -46,14 +46,12 @@ class Props:
     def __init__(self, client: Client, shapes: Shapes, colliders: dict[int, list[Collider]]) -> None:
         self._client, self._shapes, self._colliders = client, shapes, colliders
         self._props: dict[tuple[Any, ...], _Prop] = {}
-        self._ground: tuple[float | None, list[int]] = (None, [])
         self._moves: list[tuple[int, list[list[float]]]] = []
         self.meshes: set[int] = set()
         """The bodies that are concave."""
 
     def update(self, setup: Setup, bodies: Records, joints: Records, models: Mapping[int, Model]) -> None:
         """Bring PyBullet to the start of the step, and work out the way of those that move."""
-        self._lay_ground(setup.ground)
         own = bodies[(bodies["kind"] != DYNAMIC) & bodies["solid"]]
         belts = own["surface"].any(axis=1)
         travels = belts | ((own["kind"] != SCENERY) & (own["pose"] != own["goal"]).any(axis=1))
@@ -113,41 +111,29 @@ class Props:
                 concave = scenery and piece.shapes[0].kind == "mesh"
                 for shape, offset, group in self._forms(piece, concave=concave, still=scenery and not belt):
                     grip = piece.friction if friction < 0 else friction
-                    prop.numbers.append(self._add(shape, Collider(row, group), grip, concave=concave))
+                    collider = Collider(row, group, RAYS)
+                    prop.numbers.append(number := add_standing(self._client, shape, collider, grip, concave=concave))
+                    self._colliders[number] = [collider]
                     prop.segments.append(index)
                     prop.offsets.append(offset.position + offset.orientation)
-                    if not concave:
-                        prop.weightless.append(prop.numbers[-1])
+                    if concave:
+                        self.meshes.add(number)
+                    else:
+                        prop.weightless.append(number)
         return prop
 
     def _forms(self, piece: Piece, *, concave: bool, still: bool) -> Iterator[tuple[int, Pose, int]]:
-        shapes, first, mask = self._shapes, piece.shapes[0], piece.mask & MASK_BITS
+        shapes, first, mask = self._shapes, piece.shapes[0], bits_of(piece)
         if concave and first.mesh is not None:
             yield from ((shape, first.pose, mask) for shape in shapes.concave(first.mesh))
         elif first.kind != "plane":
             yield shapes.convex(piece), _HERE, mask
-        elif still and mask == MASK_BITS:
+        elif still and mask == ALL_MASKS:
             yield shapes.plane, first.pose, PLANE
             yield shapes.slab, first.pose * shapes.under_slab, SLAB
         else:
             # PyBullet switches off a body that has a mass and no bounds.
             yield shapes.slab, first.pose * shapes.under_slab, mask
-
-    def _add(self, shape: int, collider: Collider, friction: float, *, concave: bool = False) -> int:
-        client = self._client
-        # PyBullet smooths the edges between a mesh's triangles only on a multibody.
-        number: int = client.createMultiBody(0.0, shape, useMaximalCoordinates=not concave)
-        if concave:
-            client.changeDynamics(number, -1, collisionMargin=0.0, contactProcessingThreshold=_TOUCHING)
-            self.meshes.add(number)
-        else:
-            # Asleep, it does not have its box worked out anew in each substep.
-            client.changeDynamics(number, -1, activationState=client.ACTIVATION_STATE_SLEEP)
-        client.changeDynamics(number, -1, lateralFriction=friction)
-        client.setCollisionFilterGroupMask(number, -1, collider.group, 0)
-        client.made += 1
-        self._colliders[number] = [collider]
-        return number
 
     def _remove(self, numbers: list[int]) -> None:
         for number in numbers:
@@ -155,21 +141,19 @@ class Props:
             del self._colliders[number]
             self.meshes.discard(number)
 
-    def _lay_ground(self, height: float | None) -> None:
-        if height == self._ground[0]:
-            return
-        self._remove(self._ground[1])
-        self._ground = (height, [])
-        if height is not None:
-            shapes = self._shapes
-            for shape, pose, group in (
-                (shapes.plane, _HERE, GROUND_PLANE),
-                (shapes.slab, shapes.under_slab, GROUND_SLAB),
-            ):
-                number = self._add(shape, Collider(-1, group), 1.0)
-                position = (0.0, 0.0, height + pose.position[2])
-                self._client.resetBasePositionAndOrientation(number, position, pose.orientation)
-                self._ground[1].append(number)
+
+def add_standing(client: Client, shape: int, collider: Collider, friction: float, *, concave: bool = False) -> int:
+    # PyBullet smooths the edges between a mesh's triangles only on a multibody.
+    number: int = client.createMultiBody(0.0, shape, useMaximalCoordinates=not concave)
+    if concave:
+        client.changeDynamics(number, -1, collisionMargin=0.0, contactProcessingThreshold=_TOUCHING)
+    else:
+        # Asleep, it does not have its box worked out anew in each substep.
+        client.changeDynamics(number, -1, activationState=client.ACTIVATION_STATE_SLEEP)
+    client.changeDynamics(number, -1, lateralFriction=friction)
+    client.setCollisionFilterGroupMask(number, -1, collider.group, collider.seeks)
+    client.made += 1
+    return number
 
 
 def _frames(like: _Prop, bodies: Records, joints: Records, fractions: Floats) -> Floats:

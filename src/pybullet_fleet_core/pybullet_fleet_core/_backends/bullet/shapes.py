@@ -17,10 +17,12 @@ from .client import Client
 from .inertia import THINNEST
 from .skeleton import Piece
 
-MASK_BITS = 0xFFFF
+RAYS = 1
+"""The group of PyBullet's rays, which hit only what seeks it."""
+ALL_MASKS = 0xFFFF << 1
 # An endless floor is there twice. A box meets a slab, on which PyBullet finds all four corners at once, where a plane
 # gives one corner in each substep and lets it rattle. All else meets a plane, which is exact and fast.
-PLANE, SLAB, GROUND_PLANE, GROUND_SLAB = (1 << bit for bit in range(26, 30))
+PLANE, SLAB, GROUND_PLANE, GROUND_SLAB = (1 << bit for bit in range(24, 28))
 _SLAB_HALF = (5e4, 5e4, 0.5)
 _HULL_MARGIN = THINNEST / 2
 """PyBullet puts this around a hull, and inside a primitive."""
@@ -37,12 +39,16 @@ class Collider(NamedTuple):
     seeks: int = 0
 
 
-def dynamic_collider(row: int, piece: Piece, *, solid: bool) -> Collider:
+def bits_of(piece: Piece) -> int:
+    return piece.mask << 1 & ALL_MASKS
+
+
+def dynamic_collider(row: int, piece: Piece, *, solid: bool, falls: bool) -> Collider:
     """One that is not solid still meets the ground, or it would fall for ever."""
     boxes = all(shape.kind == "box" for shape in piece.shapes)
     ground, floor = (GROUND_SLAB, SLAB) if boxes else (GROUND_PLANE, PLANE)
-    mask = piece.mask & MASK_BITS
-    return Collider(row, mask, mask | floor | ground) if solid and mask else Collider(row, 0, ground)
+    bits = bits_of(piece) if solid else 0
+    return Collider(row, bits, (bits | floor if bits else 0) | (ground if falls else 0))
 
 
 class Shapes:

@@ -12,6 +12,7 @@ from .bodies import Bodies
 from .client import Client
 from .contacts import Summary, closest_points, packed
 from .drives import Drives
+from .ground import Ground
 from .overlaps import separate
 from .props import Props
 from .shapes import Collider, Shapes
@@ -75,6 +76,7 @@ class _Contents:
         self._client, self._settings, self._needed = client, _settings(setup), 0
         self._colliders: dict[int, list[Collider]] = {}
         shapes = Shapes(client)
+        self._ground = Ground(client, shapes, self._colliders)
         self._props = Props(client, shapes, self._colliders)
         self._bodies = Bodies(client, shapes, self._colliders)
         self._drives = Drives(client, self._colliders)
@@ -87,12 +89,14 @@ class _Contents:
     ) -> tuple[Records, dict[str, float]]:
         client, props, drives = self._client, self._props, self._drives
         began, made = perf_counter(), client.made
+        self._ground.lay(setup.ground)
         props.update(setup, bodies, joints, models)
         placed = self._bodies.update(setup.substep, bodies, joints, models)
         members, start = self._bodies.members, bodies["pose"][:, :3].copy()
         self._needed = max(self._needed, client.made - made)
+        dynamic = {member.body.number: member.body for member in members}
+        self._ground.give_way(list(dynamic.values()), start)
         if placed:
-            dynamic = {member.body.number: member.body for member in members}
             multibodies = props.meshes | {number for number, body in dynamic.items() if not body.rigid}
             separate(client, placed, dynamic, multibodies)
         written = perf_counter()
