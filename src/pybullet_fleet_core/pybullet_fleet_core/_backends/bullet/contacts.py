@@ -118,7 +118,7 @@ class Summary:
         contacts["normal"], contacts["distance"] = direction / np.linalg.norm(direction, axis=1)[:, None], nearest
         contacts["force"] = np.linalg.norm(total(normal * (points[:, _FORCE] * alike)[:, None]), axis=1)
         # Of a robot at the wall of a building on whose floor it stands, the wall counts.
-        return contacts[np.diff(keys >> 1, prepend=-1) != 0]
+        return contacts.compress(np.diff(keys >> 1, prepend=-1) != 0)
 
     def _pairs(self, points: Floats) -> tuple[Ints, Ints, Floats]:
         """The lower dynamic row of each point, the other row, and -1 where PyBullet has them the other way round."""

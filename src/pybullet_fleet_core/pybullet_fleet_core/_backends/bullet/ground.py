@@ -45,7 +45,8 @@ class Ground:
         if self._height is None:
             return
         client, top, bottom = self._client, self._height + _LOWER / 2, self._height - _LOWER / 2
-        floored, size = set(), client.MAX_RAY_INTERSECTION_BATCH_SIZE - 1
+        floored: set[Assembly] = set()
+        size = client.MAX_RAY_INTERSECTION_BATCH_SIZE - 1
         for start in range(0, len(bodies), size):
             some = bodies[start : start + size]
             places = positions[[body.members[0].index for body in some], :2].tolist()
