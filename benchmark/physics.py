@@ -102,7 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmark.physics", description=__doc__)
     parser.add_argument("--peer-python", help="the Python of an environment with pybullet-fleet, for the arms")
     parser.add_argument("--robots", type=int, default=YARD_ROBOTS, help="in the yard")
-    parser.add_argument("--steps", type=int, default=60, help="timed in the yard")
+    parser.add_argument("--steps", type=int, default=40, help="timed in the yard")
     parser.add_argument("--arms", type=int, nargs="+", default=ARMS)
     parser.add_argument("--kinematic", type=int, default=1000, help="robots in the grid workload")
     parser.add_argument("--rounds", type=int, default=ROUNDS)

@@ -15,7 +15,7 @@ from pybullet_fleet_core.scenario import Scenario
 
 from .rounds import await_start
 
-WARM_UP_STEPS = 20
+WARM_UP_STEPS = 10
 
 
 def describe(sim: Simulation) -> dict[str, Any]:
@@ -41,7 +41,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--robots", type=int, default=40)
     parser.add_argument("--workers", type=int, default=1)
-    parser.add_argument("--steps", type=int, default=60, help=f"to time, after {WARM_UP_STEPS} of warm-up")
+    parser.add_argument("--steps", type=int, default=40, help=f"to time, after {WARM_UP_STEPS} of warm-up")
     parser.add_argument("--collision-method", default="hybrid")
     parser.add_argument("--scene", type=Path, help="write the scene and where the robots went into this file")
     parser.add_argument("--await-start", action="store_true", help="after the warm-up, wait until standard input ends")

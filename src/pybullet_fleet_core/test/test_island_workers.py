@@ -186,8 +186,7 @@ if os.fork() == 0:
     sys.exit()
 try:
     sim.on_step(lambda *_: sim.tick == 2 and print(first, flush=True))
-    while True:
-        sim.step()
+    sim.step(10**9)
 except KeyboardInterrupt:
     sim.step(2)
     print(worker() == first, flush=True)
