@@ -3,12 +3,14 @@
 import subprocess
 import tempfile
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from workspace.assembly import Workspace
 from workspace.console import WorkspaceError
 from workspace.environment import Environment
 from workspace.folders import claimed
+from workspace.lanes import side_by_side
 from workspace.overlay import Overlay
 from workspace.paths import CORE, ROOT, SOURCES
 from workspace.results import Tally
@@ -39,7 +41,20 @@ def long(tally: Tally) -> None:
 
 
 def long_core(tally: Tally) -> None:
-    pytest(CORE / "test", _built(), tally, "-m", "long")
+    halves = [partial(_long_half, dict(_built()), which) for which in (0, 1)]
+    results = side_by_side(*halves)
+    vars(tally).update(vars(sum((each for each, _ in results), tally)))
+    if failures := [failure for _, failure in results if failure]:
+        raise WorkspaceError(" ".join(failures))
+
+
+def _long_half(env: Mapping[str, str], which: int) -> tuple[Tally, str]:
+    tally = Tally()
+    try:
+        pytest(CORE / "test", env, tally, "-m", "long", f"--half={which}")
+    except WorkspaceError as error:
+        return tally, str(error)
+    return tally, ""
 
 
 def colcon_test(overlay: Overlay, env: Mapping[str, str], tally: Tally) -> None:

@@ -27,6 +27,24 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.long)
 
 
+class _Half:
+    def __init__(self, which):
+        self.which = which
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items):
+        items[:] = items[self.which :: 2]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--half", type=int, choices=(0, 1), help="run every second test, from the first or the second")
+
+
+def pytest_configure(config):
+    if (which := config.getoption("--half", None)) is not None:
+        config.pluginmanager.register(_Half(which))
+
+
 @pytest.fixture(params=["native", "numpy", "native+pybullet"])
 def backend(request, monkeypatch):
     """The tests that use it are the conformance suite. After a plus is the `physics` that their simulations get."""
