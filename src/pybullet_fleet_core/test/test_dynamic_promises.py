@@ -134,6 +134,7 @@ def test_a_trip_on_lanes_gives_way_to_a_kinematic_robot(is_dynamic, slack):
     sim.traffic.add_graph(graph_of(places, "w-x-e", "s-x-n"), [other, robot])
     finish(sim, *(trips := [other.add_action(GoToAction("n")), robot.add_action(GoToAction("s", yaw=-1.0))]))
     assert ([trip.error_msg for trip in trips], sim.collision_count) == (["", ""], 0)
+    assert robot.distance_driven == pytest.approx(3, abs=slack[0])
     assert (away(robot, 0, -1.5) <= slack[0], turned(robot, -1) <= slack[1]) == (True, True)
 
 

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from dynamic_scenes import FACING, THERE, away, crate, dynamic, turned, wall, world
 from handling_scenes import at, do, failure, finish
@@ -79,6 +80,7 @@ def test_on_ice_a_robot_slides_past_its_goal_and_succeeds_only_once_it_is_back()
     do(sim, robot, MoveAction([at(0.8, 0, 1)]))
     sim.step(3)
     assert (max(farthest) > 0.85, away(robot, 0.8) <= THERE) == (True, True)
+    assert robot.distance_driven == pytest.approx(np.abs(np.diff([0, *farthest])).sum(), abs=0.005)
 
 
 @pytest.mark.parametrize("action", [lambda: MoveAction([at(0, 0, 0.25)]), lambda: PickAction("box")])

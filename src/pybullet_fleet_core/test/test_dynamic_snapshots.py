@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from dynamic_scenes import at_work, crate, dynamic, world
 from handling_scenes import at
+from lane_scenes import graph_of
 from scenes import random_scene
 from state_graph import contents, differences
 
-from pybullet_fleet_core import MoveAction, PickAction, Pose, SimObject, Simulation
+from pybullet_fleet_core import GoToAction, MoveAction, PickAction, Pose, SimObject, Simulation
 from pybullet_fleet_core._state.physics import Body, Guide, PhysicsState
 
 WITHIN = {"driving": 1e-6, "pushing": 5e-3, "carrying": 1e-6}
@@ -64,7 +65,8 @@ def test_every_field_of_the_dynamic_state_is_restored_while_it_is_in_use(tmp_pat
     box = crate(sim, 0.6)
     box.dynamic, slider.friction = False, 0
     carrier.add_action(PickAction(box))
-    slider.add_action(MoveAction([at(9, 3)]))
+    sim.traffic.add_graph(graph_of({"a": (0, 3), "b": (9, 3)}, "a-b"), [slider])
+    slider.add_action(GoToAction("b"))
     carrier.add_action(MoveAction([at(0, 1)]))
     sim.step()
     bodies = sim._engine.state.physics.bodies

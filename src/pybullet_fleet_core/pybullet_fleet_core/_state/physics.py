@@ -29,6 +29,8 @@ class Guide:
     """The waypoint or the joint targets that it is bound for, and below its least distance from them so far."""
     nearest: float = 0.0
     tipped: bool = False
+    uncounted: float = 0.0
+    """How much farther the body has driven than the odometer says."""
 
 
 @dataclass(slots=True)

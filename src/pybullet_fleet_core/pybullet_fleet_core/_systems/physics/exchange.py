@@ -1,12 +1,16 @@
 """From the state to a batch for the engine, and from its results to the state. The table holds the true bodies."""
 
+from collections.abc import Iterator
+from itertools import chain
+
 import numpy as np
 
 from ..._backends.dynamics.batch import DYNAMIC, JOINT, KEEP_SPEED, PASSIVE, TRACK, Batch, Records, new_bodies
+from ..._models.description import Vector
 from ..._state.physics import ContactRecord, Guide
 from ..._state.state import State
 from ..._state.table import DISABLED, FOLLOW_TWIST, Ints
-from ...geometry import quat_to_yaw
+from ...geometry import Floats, quat_to_yaw
 from .bodies import holder_of, is_mobile
 from .leash import is_on_path
 from .swap import motion_of
@@ -25,7 +29,8 @@ def batch_of(state: State, rows: Ints, starts: dict[int, tuple[list[float], list
         bodies[name] = getattr(table, name)[rows]
     bodies["mass"], bodies["powered"] = np.where(table.mass[rows] > 0, table.mass[rows], _LEAST_MASS), True
     bodies["pose"] = bodies["goal"] = np.hstack([table.position[rows], table.orientation[rows]])
-    bodies["velocity"] = np.hstack([table.velocity[rows], np.reshape([body.spin for body in records], (-1, 3))])
+    spins = np.fromiter(chain.from_iterable([body.spin for body in records]), np.float64)
+    bodies["velocity"] = np.hstack([table.velocity[rows], spins.reshape(-1, 3)])
     bodies["friction"] = [physics.frictions.get(row, np.nan) for row in numbers]
     guided, courses, steerings, powered, from_joints, to_joints = [], [], [], [], [], []
     for index, (row, body) in enumerate(zip(numbers, records, strict=True)):
@@ -64,12 +69,16 @@ def take_results(state: State, batch: Batch, contacts: Records) -> None:
     table.yaw[rows] = quat_to_yaw(bodies["pose"][:, 3:])
     table.velocity[rows], table.yaw_rate[rows] = bodies["velocity"][:, :3], bodies["velocity"][:, 5]
     state.joints.data[state.joints.indices(rows), 0] = joints["position"]
-    spins, speeds = bodies["velocity"][:, 3:].tolist(), joints["speed"].tolist()
-    for row, (roll, pitch, yaw), first in zip(rows.tolist(), spins, bodies["first_joint"].tolist(), strict=True):
+    spins, speeds = _vectors(bodies["velocity"][:, 3:]), joints["speed"].tolist()
+    for row, spin, first in zip(rows.tolist(), spins, bodies["first_joint"].tolist(), strict=True):
         body = state.physics.bodies[row]
-        body.spin, body.joint_speeds = (roll, pitch, yaw), speeds[first : first + len(body.joint_speeds)]
-    columns = (contacts[name].tolist() for name in ContactRecord.__slots__)
-    state.physics.contacts = [
-        ContactRecord(first, second, tuple(position), tuple(normal), *rest)
-        for first, second, position, normal, *rest in zip(*columns, strict=True)
-    ]
+        body.spin = spin
+        if body.joint_speeds:
+            body.joint_speeds = speeds[first : first + len(body.joint_speeds)]
+    columns = (contacts[name] for name in ContactRecord.__slots__)
+    fields = (_vectors(column) if column.ndim > 1 else column.tolist() for column in columns)
+    state.physics.contacts = list(map(ContactRecord, *fields))
+
+
+def _vectors(array: Floats) -> Iterator[Vector]:
+    return zip(*array.T.tolist(), strict=True)

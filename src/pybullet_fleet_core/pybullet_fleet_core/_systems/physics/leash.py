@@ -7,7 +7,7 @@ import numpy as np
 from ..._backends.constants import STATIONARY
 from ..._state.physics import Guide
 from ..._state.state import State
-from ..._state.table import FOLLOW_PATH, FOLLOW_TWIST
+from ..._state.table import FOLLOW_PATH, FOLLOW_TWIST, IDLE
 from .. import actions
 from ..traffic import trips
 from .bodies import is_mobile, wheel_columns
@@ -40,15 +40,27 @@ def hold(state: State, row: int, guide: Guide, before: Truth) -> None:
         guide.action, guide.stuck, guide.tries, guide.aim = number, 0, 0, []
     stuck = _hold_joints(state, row, guide, before) if guide.joints else False
     if is_mobile(state, row):
+        braking = state.table.odometer.item(row) != before.odometer
         if control == FOLLOW_TWIST:
-            stuck = _hold_twist(state, row, guide, before)
+            stuck = _hold_twist(state, row, guide)
         elif is_on_path(state, row, guide) or any(guide.velocity) or guide.yaw_rate:
             stuck |= _hold_drive(state, row, guide, before)
         else:
             _hold_idle(state, row, guide)
+        _count_distance(state, row, guide, before, drives=control != IDLE or braking)
     if stuck and state.table.blocker.item(row) < 0:
         guide.stuck += 1
         show_cause(state, row, guide)
+
+
+def _count_distance(state: State, row: int, guide: Guide, before: Truth, *, drives: bool) -> None:
+    """Make the odometer the body's. During a run on lanes it stays the guide's, since the traffic rules go by it."""
+    table, rider = state.table, state.traffic.riders.get(row)
+    if drives:
+        driven = math.dist(table.position[row, :2].tolist(), before.pose[:2])
+        guide.uncounted += driven - (table.odometer.item(row) - before.odometer)
+    if guide.uncounted and not (rider and len(rider.marks)):
+        table.odometer[row], guide.uncounted = max(table.odometer.item(row) + guide.uncounted, 0.0), 0.0
 
 
 def is_on_path(state: State, row: int, guide: Guide) -> bool:
@@ -110,11 +122,10 @@ def _is_still(state: State, row: int) -> bool:
     return max(math.hypot(*state.table.velocity[row, :2].tolist()), abs(state.table.yaw_rate.item(row))) <= STATIONARY
 
 
-def _hold_twist(state: State, row: int, guide: Guide, before: Truth) -> bool:
+def _hold_twist(state: State, row: int, guide: Guide) -> bool:
     """A velocity command says how fast the wheels turn, and nothing of where that leads."""
     table, speed = state.table, math.hypot(*guide.velocity)
     _seat(state, row, guide)
-    table.odometer[row] = before.odometer + math.hypot(guide.x - before.pose[0], guide.y - before.pose[1])
     if speed > math.hypot(*table.twist[row, :2].tolist()) + 1e-9:
         _slow(state, row, guide)
     stuck = _is_still(state, row) and max(speed, abs(guide.yaw_rate)) > 5 * STATIONARY

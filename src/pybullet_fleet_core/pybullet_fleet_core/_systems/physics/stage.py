@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..._backends.dynamics.stepper import Before, Dynamics
 from ..._backends.scene import Scene
 from ..._state.state import State, pair_keys, pair_rows
-from ..._state.table import Ints
+from ..._state.table import NO_DRIVE, Ints
 from ..._state.timers import Timers
 from ...errors import FleetError
 from ...geometry import Pose
@@ -34,7 +34,10 @@ class Stage:
         self._before, scene.jumped = Before.of(state), []
         release(state)
         rows = free_rows(state)
-        self.truths = swap.truths_of(state, rows)
+        plain = (
+            (state.table.drive[rows] == NO_DRIVE) & (state.joints.count[rows] == 0) & (state.table.carrier[rows] < 0)
+        )
+        self._loose, self.truths = swap.Loose(state, rows[plain]), swap.truths_of(state, rows[~plain])
         guides = {row: guide for row in self.truths if (guide := state.physics.bodies[row].guide)}
         self._guides = {row: (swap.motion_of(guide), guide.joints) for row, guide in guides.items()}
         self._drivers = {row: guide for row, guide in guides.items() if is_mobile(state, row)}
@@ -74,10 +77,11 @@ class Stage:
         state.table.stalled[self._felled] = False
         regripped = self._settle_cargo()
         rows = free_rows(state)
-        standing = swap.truths_of(state, rows)
-        swap.read_guides(state, rows, standing)
+        others = self._loose.put_back(state, rows)
+        standing = swap.truths_of(state, others)
+        swap.read_guides(state, others, standing)
         starts = {row: self._start_of(row, now) for row, now in standing.items()}
-        swap.put_truths(state, rows, starts)
+        swap.put_truths(state, others, starts)
         for row in regripped:
             body, table = bodies[row], state.table
             swap.put(state, row, swap.hand_of(state, row) * Pose(body.grasp[:3], body.grasp[3:]))

@@ -27,6 +27,28 @@ class Truth(NamedTuple):
     carried: bool
 
 
+class Loose:
+    """How the plain bodies start the step: those that have no guide and that nothing carries. There may be many."""
+
+    def __init__(self, state: State, rows: Ints) -> None:
+        table, self._rows = state.table, rows
+        self._position, self._orientation = table.position[rows], table.orientation[rows]
+        self._yaw, self._velocity, self._yaw_rate = table.yaw[rows], table.velocity[rows], table.yaw_rate[rows]
+
+    def put_back(self, state: State, free: Ints) -> Ints:
+        """Those that are still `free`, unless a rule has put them somewhere else. Returns the other free rows."""
+        table, rows = state.table, self._rows
+        unmoved = (table.position[rows] == self._position).all(1) & (table.orientation[rows] == self._orientation).all(
+            1
+        )
+        kept = np.isin(rows, free) & (unmoved | (table.carrier[rows] >= 0))
+        rows = rows[kept]
+        table.position[rows], table.orientation[rows] = self._position[kept], self._orientation[kept]
+        table.yaw[rows], table.velocity[rows] = self._yaw[kept], self._velocity[kept]
+        table.yaw_rate[rows] = self._yaw_rate[kept]
+        return free[~np.isin(free, rows)]
+
+
 def joints_of(state: State, rows: Ints, column: int = 0) -> list[list[float]]:
     """For each row its joints' positions, or with column 1 their targets."""
     values, ends = state.joints.data[state.joints.indices(rows), column].tolist(), state.joints.count[rows].tolist()
