@@ -144,6 +144,8 @@ PYBIND11_MODULE(_kernel, module) {
   module.def("follow_lanes", &fleet::follow_lanes);
   module.def("call_uninterrupted", [](const py::function& work) {
     const fleet::DeferredInterrupt deferred;
+    // One that another thread took a moment ago is known to Python, which may get to it only in the middle of the work.
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
     work();
   });
 }

@@ -3,12 +3,14 @@
 import signal
 import sys
 import threading
+import time
 
 import numpy as np
 import pytest
 from scenes import at, events_of, go, random_scene, robot
 
 from pybullet_fleet_core import FleetError, Simulation
+from pybullet_fleet_core._backends.interrupts import uninterrupted
 from pybullet_fleet_core.errors import SnapshotError
 
 
@@ -236,3 +238,26 @@ def test_python_does_no_more_for_a_thousand_robots_than_for_ten():
         return len(made)
 
     assert calls(1000) == calls(10)
+
+
+@pytest.mark.long
+def test_a_ctrl_c_that_another_thread_took_just_before_does_not_land_in_the_work():
+    previous, stages = signal.signal(signal.SIGINT, signal.default_int_handler), []
+
+    def work():
+        stages.append("begun")
+        time.sleep(0)
+        stages.clear()
+
+    try:
+        for _ in range(300):
+            timer = threading.Timer(0.0005, signal.raise_signal, [signal.SIGINT])
+            with pytest.raises(KeyboardInterrupt):  # noqa: PT012
+                timer.start()
+                while True:
+                    sum(number for number in range(1000))
+                    uninterrupted(work)
+            timer.join()
+            assert not stages
+    finally:
+        signal.signal(signal.SIGINT, previous)
