@@ -62,7 +62,7 @@ def test_a_robot_sets_off_again_after_it_has_stood(scene, slack):
     sim, robot, z = scene
     for x in (0.1, 0.2):
         sim.step(round(0.4 / sim.timestep))
-        do(sim, robot, MoveAction([at(x, 0, z)]))
+        do(sim, robot, MoveAction([at(x, 0, z, 5 * x)]))
         assert away(robot, x) <= slack[0]
 
 

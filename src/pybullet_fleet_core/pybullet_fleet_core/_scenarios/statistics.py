@@ -105,8 +105,7 @@ class Statistics:
         states[self._moving()] = DRIVING
         self.charges = charges
         self.latest, self.lasted = states, np.where(states == self.latest, self.lasted + 1, 1)
-        kinematic = present & ~self._dynamic()
-        self.odometers[kinematic] = table.odometer[rows[kinematic]]
+        self.odometers[present] = table.odometer[rows[present]]
         self.counts[present, states[present]] += 1
         self.recent += np.bincount(states[present], minlength=len(STATES))
         self._map(rows[present & (states == WAITING)])
@@ -123,11 +122,8 @@ class Statistics:
         return flags[self._crew.rows] & self._crew.present()
 
     def distances(self) -> Floats:
-        """By robot. A dynamic one's odometer is its guide's, which knows nothing of skids and of being pushed."""
-        table, rows = self._state.table, self._crew.rows
-        last_step = np.linalg.norm(table.velocity[rows], axis=1) * self._state.settings.timestep
-        driven = np.where(self._crew.present(), table.odometer[rows], self.odometers)
-        return np.where(self._dynamic(), self.odometers + last_step, driven)
+        """By robot."""
+        return np.where(self._crew.present(), self._state.table.odometer[self._crew.rows], self.odometers)
 
     def _moving(self) -> Flags:
         table, rows = self._state.table, self._crew.rows
@@ -153,9 +149,7 @@ class Statistics:
         np.add.at(self.wait_counts, index, 1)
 
     def watch(self, sim: Simulation) -> None:
-        """Note the collisions and deadlocks that began in the last step, and how far dynamic robots got in it."""
-        if self._state.physics.bodies:
-            self.odometers = np.where(self._dynamic(), self.distances(), self.odometers)
+        """Note the collisions and deadlocks that began in the last step."""
         tally, collisions, deadlocks = self.tally, self._state.collision_count, sim.traffic.deadlock_count
         if collisions != tally.collisions_seen:
             tally.collisions, tally.collisions_seen = self.collisions(sim), collisions
