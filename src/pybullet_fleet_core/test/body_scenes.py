@@ -72,10 +72,6 @@ def contact(sim, first, second=None):
     return found
 
 
-def velocity(sim, item):
-    return tuple(sim.group([item]).velocities[0, :3].tolist())
-
-
 def throw(sim, speeds):
     """Give all that is free to move this velocity, by a step of gravity to that side."""
     gravity = sim.physics.profile.gravity

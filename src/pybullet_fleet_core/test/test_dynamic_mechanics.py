@@ -102,6 +102,16 @@ def test_a_robot_pushes_a_box_only_if_its_motors_overcome_the_friction(mass, mov
     assert box.pose.position[0] == pytest.approx(1.1 if moves else 0.502, abs=THERE)
 
 
+@pytest.mark.parametrize("floor", [0.0, 1.0], ids=["ground", "slab"])
+def test_a_robot_keeps_its_line_while_it_pushes_a_box_off_centre(floor):
+    sim = world()
+    sim.add_object("box", at(0, 0, floor - 0.1 - (not floor)), size=(9, 9, 0.2))
+    robot, box = dynamic(sim, pose=at(0, 0, floor)), crate(sim, 0.5, 0.05, size=0.3, mass=6, floor=floor)
+    box.friction = 0.5
+    do(sim, robot, MoveAction([at(2, 0, floor)]))
+    assert (box.pose.position[:2], sim.time < 4) == (pytest.approx((2.45, 0.05), abs=THERE), True)
+
+
 def test_a_robot_without_wheels_is_pushed_with_four_newtons_for_each_kilogram():
     robot = dynamic(sim := world(), urdf(("0 0 0.1", '<box size="0.6 0.6 0.2"/>')), drive="omni", **BRISK)
     robot.mass = 10

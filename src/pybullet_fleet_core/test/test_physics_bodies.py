@@ -18,7 +18,6 @@ from body_scenes import (
     link,
     sdf,
     throw,
-    velocity,
     world,
     write_floor,
 )
@@ -46,7 +45,7 @@ def test_a_body_falls_without_drag_even_past_100_metres_a_second(model):
     sim = world(ground=None, gravity=(0, 0, -200))
     item = add(sim, model, z=0)
     sim.step(10)
-    assert velocity(sim, item)[2] == pytest.approx(-200, rel=1e-6)
+    assert item.velocity[2] == pytest.approx(-200, rel=1e-6)
     assert height(item) == pytest.approx(-200 / 2 * (1 + SUBSTEP), rel=1e-6)
 
 
@@ -98,7 +97,7 @@ def test_each_shape_of_a_link_has_its_own_friction():
     model = sdf(link("base", box("1 1 0.1", "0 0 -0.05", 0.1), box("1 1 0.1", "0 0 0.05", 0.5), mass=1))
     slick, rough = add(sim, model), add(sim, model, y=3, turn=(math.pi, 0, 0))
     sim.step(5)
-    assert (velocity(sim, slick)[0], velocity(sim, rough)[0]) == pytest.approx(((4 - 0.1 * 10) * 0.5, 0), abs=0.01)
+    assert (slick.velocity[0], rough.velocity[0]) == pytest.approx(((4 - 0.1 * 10) * 0.5, 0), abs=0.01)
 
 
 def tensor(**entries):
@@ -133,7 +132,7 @@ def test_what_rolls_speeds_up_as_its_inertia_says(body, yaw, inertia):
     item = add(sim, sdf(body), turn=(0, 0, yaw))
     item.mass = 7
     sim.step(2)
-    assert velocity(sim, item)[0] == pytest.approx(0.2 / (1 + inertia), rel=0.01)
+    assert item.velocity[0] == pytest.approx(0.2 / (1 + inertia), rel=0.01)
 
 
 def test_loose_links_are_one_body_whose_weight_acts_at_their_centre_of_mass():
@@ -252,7 +251,7 @@ def test_a_ball_rolls_over_the_edges_of_a_floors_triangles_without_a_bump(tmp_pa
     for _ in range(15):
         sim.step()
         assert height(ball) == pytest.approx(0.04, abs=5e-4)
-    assert velocity(sim, ball) == pytest.approx((2 * 5 / 7, 0, 0), abs=0.02)
+    assert ball.velocity == pytest.approx((2 * 5 / 7, 0, 0), abs=0.02)
 
 
 def test_cargo_weighs_on_its_holder_does_not_give_and_does_not_collide_with_it():
@@ -273,11 +272,11 @@ def test_a_body_that_blows_up_is_an_error_that_spoils_nothing():
     item = crate(sim)
     with pytest.raises(FleetError, match="blew up"):
         sim.step(200)
-    assert np.isfinite([*item.pose.position, *velocity(sim, item)]).all()
+    assert np.isfinite([*item.pose.position, *item.velocity]).all()
     sim.physics.use_profile(gravity=(0, 0, -G))
     item.set_pose(Pose())
     sim.step()
-    assert velocity(sim, item)[2] == pytest.approx(-G / 10)
+    assert item.velocity[2] == pytest.approx(-G / 10)
 
 
 def test_a_run_goes_on_when_pybullet_is_reset_to_free_its_memory(monkeypatch):
@@ -292,7 +291,7 @@ def test_a_run_goes_on_when_pybullet_is_reset_to_free_its_memory(monkeypatch):
         sim.step()
         passer.remove()
     assert len(resets) > 1
-    assert velocity(sim, faller)[2] == pytest.approx(-G)
+    assert faller.velocity[2] == pytest.approx(-G)
 
 
 def assert_calm(sim, item, steps=3):
@@ -345,7 +344,7 @@ def test_the_robots_of_open_rmfs_worlds_rise_out_of_their_floors_and_stand(share
         sim.step()
         for robot, start in starts.items():
             assert robot.pose.position[:2] == pytest.approx(start.position[:2], abs=0.02), robot.name
-            assert velocity(sim, robot)[2] < 0.05, robot.name
+            assert robot.velocity[2] < 0.05, robot.name
     for robot, start in starts.items():
         assert height(robot) == pytest.approx(start.position[2], abs=0.08), robot.name
     assert sim.collisions == []

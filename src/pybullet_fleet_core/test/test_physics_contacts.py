@@ -8,7 +8,7 @@ import warnings
 
 import numpy as np
 import pytest
-from body_scenes import G, add, box, contact, crate, joint, link, sdf, throw, velocity, world, write_floor
+from body_scenes import G, add, box, contact, crate, joint, link, sdf, throw, world, write_floor
 from scenes import at, robot, wait
 
 from pybullet_fleet_core import FleetWarning, Pose, Simulation
@@ -31,7 +31,7 @@ def test_a_kinematic_robot_pushes_a_box_at_its_own_speed_against_its_friction(si
     item = crate(sim, 0.25, mass=10, friction=0.3, name="box")
     pusher.set_velocity((0.5, 0, 0), timeout=10)
     sim.step(10)
-    assert velocity(sim, item) == pytest.approx((0.5, 0, 0), abs=5e-3)
+    assert item.velocity == pytest.approx((0.5, 0, 0), abs=5e-3)
     assert item.pose.position[0] - pusher.pose.position[0] == pytest.approx(0.2, abs=1e-3)
     found = contact(sim, item, pusher)
     assert (found.first, found.support, sim.collisions) == ("box", False, [("box", "pusher")])
@@ -57,7 +57,7 @@ def test_the_forces_of_an_impact_add_up_to_the_momentum_that_it_takes():
     for _ in range(4):
         sim.step()
         impulse += sum(each.force * each.normal[0] for each in sim.physics.contacts) * sim.timestep
-    assert velocity(sim, ball) == pytest.approx((0, 0, 0), abs=1e-6)
+    assert ball.velocity == pytest.approx((0, 0, 0), abs=1e-6)
     assert impulse == pytest.approx(-4 * 3)
     assert ball.pose.position[0] == pytest.approx(wall.pose.position[0] - 0.6, abs=1e-3)
 
@@ -69,7 +69,7 @@ def test_a_glancing_blow_within_a_step_is_missed_by_closest_points_alone(sim):
     ball = crate(sim, shape="sphere", name="ball")
     throw(sim, (4, 0, 0))
     sim.step()
-    assert velocity(sim, ball)[1] < -0.5
+    assert ball.velocity[1] < -0.5
     assert sim.collisions == ([] if sim.physics.collision_method == "closest_points" else [("ball", "post")])
 
 
@@ -116,12 +116,12 @@ def test_a_belt_takes_a_box_along_by_friction_until_it_is_stopped():
     belt = sim.site.add_conveyor("belt", (0, 0, 0.6), (0, 5, 0.6), speed=0.5)
     item = crate(sim, 0, 1, 0.7, friction=0.1)
     sim.step(3)
-    assert velocity(sim, item)[1] == pytest.approx(0.1 * G * 0.3, rel=0.02)
+    assert item.velocity[1] == pytest.approx(0.1 * G * 0.3, rel=0.02)
     sim.step(5)
-    assert velocity(sim, item) == pytest.approx((0, 0.5, 0), abs=1e-3)
+    assert item.velocity == pytest.approx((0, 0.5, 0), abs=1e-3)
     belt.stopped = True
     sim.step(7)
-    assert velocity(sim, item) == pytest.approx((0, 0, 0), abs=1e-3)
+    assert item.velocity == pytest.approx((0, 0, 0), abs=1e-3)
 
 
 def test_a_box_rides_a_lift_and_is_heavier_while_that_speeds_up():
@@ -154,7 +154,7 @@ def test_the_link_of_a_kinematic_object_pushes_as_its_joint_moves():
     item = crate(sim, 0, 0.2, friction=0.3)
     add(sim, ram, turn=(0, 0, math.pi / 2), dynamic=False).set_joint_targets({"ram_joint": 1})
     sim.step(10)
-    assert (item.pose.position[1], velocity(sim, item)[1]) == pytest.approx((0.6, 0.4), abs=3e-3)
+    assert (item.pose.position[1], item.velocity[1]) == pytest.approx((0.6, 0.4), abs=3e-3)
 
 
 def test_what_drives_into_the_base_of_an_anchored_arm_is_reported_and_moves_nothing(sim):
@@ -181,6 +181,16 @@ def test_a_robot_drives_from_the_ground_over_a_floor_at_the_same_height_and_off_
     assert item.pose.position == pytest.approx((2.8, 0, 0), abs=0.1)
 
 
+def test_a_belt_leads_a_box_along_a_slanting_rail_as_coulomb_friction_does():
+    sim = world()
+    sim.site.add_conveyor("belt", (0, 0, 0.6), (5, 0, 0.6), width=3, speed=0.5)
+    sim.add_object("box", at(1, 0, 0.7, math.pi / 3), size=(3, 0.1, 0.2)).friction = 0
+    item = add(sim, sdf(link("a", box(friction=0.3))), 0.8, 0, 0.7, turn=(0, 0, math.pi / 3))
+    sim.step(10)
+    # It ends up slipping straight against the rail, with the belt's speed along it.
+    assert item.velocity == pytest.approx((0.25 * 0.5, 0.25 * 0.75**0.5, 0), abs=5e-3)
+
+
 RIGID = sdf(link("a", box(), mass=1))
 WELDED = sdf(link("a", box(), mass=1), link("b", box(), at="0 0 0.01", mass=1), joint("fixed", "a", "b"))
 JOINTED = sdf(link("a", box(), mass=1), link("b", mass=1), joint("prismatic", "a", "b"))
@@ -194,21 +204,23 @@ def obstacle(sim, kind, folder):
     elif kind == "mesh":
         sim.add_object(write_floor(folder / "floor.obj", 1))
     else:
-        sim.add_object("box", at(0, 0, -0.5), collision_mode=kind)
+        size, mode = (2, 2, 1) if kind == "floor" else (2, 0.3, 1), "3d" if kind == "kinematic" else "static"
+        sim.add_object("box", at(0, 0, -0.5), size=size, collision_mode=mode)
 
 
 @pytest.mark.parametrize(
     ("model", "kind", "covered"),
     [
-        (RIGID, "ground", True),
-        (RIGID, "static", True),
-        (RIGID, "3d", True),
-        (WELDED, "static", True),
+        (RIGID, "wall", True),
+        (RIGID, "kinematic", True),
+        (WELDED, "wall", True),
+        (RIGID, "ground", False),
+        (RIGID, "floor", False),
         (RIGID, "mesh", False),
-        (JOINTED, "static", False),
-        (TWO_FRICTIONS, "static", False),
+        (JOINTED, "wall", False),
+        (TWO_FRICTIONS, "wall", False),
     ],
-    ids=["ground", "scenery", "kinematic", "welded", "mesh", "jointed", "two frictions"],
+    ids=["wall", "kinematic", "welded", "ground", "floor", "mesh", "jointed", "two frictions"],
 )
 def test_the_split_impulse_covers_rigid_bodies_and_others_leave_an_overlap_with_some_speed(
     tmp_path, model, kind, covered
@@ -219,7 +231,7 @@ def test_the_split_impulse_covers_rigid_bodies_and_others_leave_an_overlap_with_
     obstacle(sim, kind, tmp_path)
     sim.step(5)
     assert item.pose.position[2] > 0.0995
-    speed = np.linalg.norm(velocity(sim, item))
+    speed = np.linalg.norm(item.velocity)
     # Each substep is to take away 8% of the overlap.
     assert speed < 1e-9 if covered else 0.05 < speed < 1.1 * 0.08 * 0.01 * 240
 
@@ -232,7 +244,7 @@ def test_any_body_that_is_put_into_something_comes_out_without_gaining_speed(tmp
     other = add(sim, model, z=-0.1) if kind == "alike" else obstacle(sim, kind, tmp_path)
     sim.step(5)
     assert item.pose.position[2] - (other.pose.position[2] + 0.1 if other else 0) == pytest.approx(0.1, abs=1e-3)
-    assert np.linalg.norm(velocity(sim, item)) < 2e-3
+    assert np.linalg.norm(item.velocity) < 2e-3
 
 
 @pytest.mark.parametrize("display", [None, "no such display"])
@@ -243,7 +255,7 @@ def test_the_window_is_refused_without_a_display_and_the_run_goes_on(monkeypatch
     with pytest.raises(UnsupportedError, match="display"):
         sim.physics.show_window()
     sim.step()
-    assert velocity(sim, item)[2] == pytest.approx(-G / 10)
+    assert item.velocity[2] == pytest.approx(-G / 10)
 
 
 SCRIPT = """

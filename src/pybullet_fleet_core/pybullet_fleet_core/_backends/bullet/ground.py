@@ -22,21 +22,21 @@ class Ground:
     def __init__(self, client: Client, shapes: Shapes, colliders: dict[int, list[Collider]]) -> None:
         self._client, self._shapes, self._colliders = client, shapes, colliders
         self._height: float | None = None
-        self._numbers: list[int] = []
+        self.numbers: list[int] = []
         self._floored: set[Assembly] = set()
 
     def lay(self, height: float | None) -> None:
         if height == self._height:
             return
         client, shapes, self._height = self._client, self._shapes, height
-        while self._numbers:
-            client.removeBody(number := self._numbers.pop())
+        while self.numbers:
+            client.removeBody(number := self.numbers.pop())
             del self._colliders[number]
         if height is None:
             return
         for shape, pose, group in (shapes.plane, Pose(), GROUND_PLANE), (shapes.slab, shapes.under_slab, GROUND_SLAB):
             for level, bit in (height, group), (height - _LOWER, group << _SHIFT):
-                self._numbers.append(number := add_standing(client, shape, Collider(-1, bit), 1.0))
+                self.numbers.append(number := add_standing(client, shape, Collider(-1, bit), 1.0, rigid=False))
                 self._colliders[number] = [Collider(-1, bit)]
                 client.resetBasePositionAndOrientation(number, (0.0, 0.0, level + pose.position[2]), pose.orientation)
 

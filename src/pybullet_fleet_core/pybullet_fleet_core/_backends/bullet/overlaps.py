@@ -18,8 +18,12 @@ _UPWARD = 0.7
 
 
 def separate(client: Client, placed: list[Assembly], dynamic: dict[int, Assembly], multibodies: set[int]) -> None:
-    """One that is under way is only lifted out of the floor: it may come from another worker, in a crash."""
-    loose = {body.number: not np.any(client.getBaseVelocity(body.number)) for body in placed if not body.fixed}
+    """A body may come from another worker in the middle of a crash or a landing, and must then be left as it is.
+
+    So one that drives or slides is only lifted out of the floor, and one that rises or falls is not moved.
+    """
+    velocities = {body.number: client.getBaseVelocity(body.number) for body in placed if not body.fixed}
+    loose = {number: not np.any(velocity) for number, velocity in velocities.items() if not velocity[0][2]}
     for _ in range(_ROUNDS if loose else 0):
         client.performCollisionDetection()
         deepest: dict[int, tuple[float, ...]] = {}
@@ -35,7 +39,6 @@ def separate(client: Client, placed: list[Assembly], dynamic: dict[int, Assembly
             return
         for number, (depth, share, *normal) in deepest.items():
             position, turn = client.getBasePositionAndOrientation(number)
-            velocity = client.getBaseVelocity(number)
             shifted = np.add(position, np.multiply(normal, depth * share))
             client.resetBasePositionAndOrientation(number, shifted.tolist(), turn)
-            client.resetBaseVelocity(number, *velocity)
+            client.resetBaseVelocity(number, *velocities[number])

@@ -1,7 +1,7 @@
 """What dynamic bodies meet and cannot move: scenery and kinematic bodies.
 
-Each piece is a body of its own in PyBullet, which never moves it. One that is under way, or is a belt, is given its
-pose and its velocity before each substep, and so pushes and carries with that velocity.
+Each piece is a body of its own in PyBullet, and stays where it is put. One that is under way, or is a belt, is given
+its pose and its velocity before each substep, and so pushes and carries with that velocity.
 """
 
 from __future__ import annotations
@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._models.description import Model
+from ..._models.description import Model, Shape
+from ..._models.report import shape_bounds
 from ...geometry import Floats, Pose, quat_conjugate, quat_multiply, quat_rotate_vector, quat_slerp, quat_to_rotvec
 from ..dynamics.batch import DYNAMIC, SCENERY, Records
 from ..dynamics.setup import Setup
@@ -26,6 +27,7 @@ it was made has its velocity heeded, and still neither falls nor moves."""
 _TOUCHING = 5e-5
 """A mesh's points that are farther off than this, in metres, are not solved for. The edge of the next triangle would
 otherwise be a point ahead of a wheel, over which it would have to climb."""
+_FLOOR_WIDTH = 0.5
 _HERE = Pose()
 
 
@@ -47,8 +49,7 @@ class Props:
         self._client, self._shapes, self._colliders = client, shapes, colliders
         self._props: dict[tuple[Any, ...], _Prop] = {}
         self._moves: list[tuple[int, list[list[float]]]] = []
-        self.meshes: set[int] = set()
-        """The bodies that are concave."""
+        self.multibodies: set[int] = set()
 
     def update(self, setup: Setup, bodies: Records, joints: Records, models: Mapping[int, Model]) -> None:
         """Bring PyBullet to the start of the step, and work out the way of those that move."""
@@ -109,17 +110,22 @@ class Props:
         for index, segment in enumerate(prop.skeleton.segments):
             for piece in segment.pieces:
                 concave = scenery and piece.shapes[0].kind == "mesh"
+                rigid = not (concave or belt or (scenery and any(map(_is_floor, piece.shapes))))
                 for shape, offset, group in self._forms(piece, concave=concave, still=scenery and not belt):
                     grip = piece.friction if friction < 0 else friction
                     collider = Collider(row, group, RAYS)
-                    prop.numbers.append(number := add_standing(self._client, shape, collider, grip, concave=concave))
+                    prop.numbers.append(number := add_standing(self._client, shape, collider, grip, rigid=rigid))
                     self._colliders[number] = [collider]
                     prop.segments.append(index)
                     prop.offsets.append(offset.position + offset.orientation)
                     if concave:
-                        self.meshes.add(number)
-                    else:
+                        self._client.changeDynamics(
+                            number, -1, collisionMargin=0.0, contactProcessingThreshold=_TOUCHING
+                        )
+                    if rigid:
                         prop.weightless.append(number)
+                    else:
+                        self.multibodies.add(number)
         return prop
 
     def _forms(self, piece: Piece, *, concave: bool, still: bool) -> Iterator[tuple[int, Pose, int]]:
@@ -139,15 +145,22 @@ class Props:
         for number in numbers:
             self._client.removeBody(number)
             del self._colliders[number]
-            self.meshes.discard(number)
+            self.multibodies.discard(number)
 
 
-def add_standing(client: Client, shape: int, collider: Collider, friction: float, *, concave: bool = False) -> int:
-    # PyBullet smooths the edges between a mesh's triangles only on a multibody.
-    number: int = client.createMultiBody(0.0, shape, useMaximalCoordinates=not concave)
-    if concave:
-        client.changeDynamics(number, -1, collisionMargin=0.0, contactProcessingThreshold=_TOUCHING)
-    else:
+def _is_floor(shape: Shape) -> bool:
+    """Whether it is wide enough for things to slide about on it."""
+    return shape.kind == "plane" or bool(np.ptp(shape_bounds(shape, shape.pose), axis=0)[:2].min() >= _FLOOR_WIDTH)
+
+
+def add_standing(client: Client, shape: int, collider: Collider, friction: float, *, rigid: bool) -> int:
+    """Only a `rigid` one has the split impulse.
+
+    Only a multibody has the edges between its triangles smoothed, and true sliding friction: between two rigid bodies,
+    PyBullet resists any change in the direction of sliding, so that no robot could steer a box over the floor.
+    """
+    number: int = client.createMultiBody(0.0, shape, useMaximalCoordinates=rigid)
+    if rigid:
         # Asleep, it does not have its box worked out anew in each substep.
         client.changeDynamics(number, -1, activationState=client.ACTIVATION_STATE_SLEEP)
     client.changeDynamics(number, -1, lateralFriction=friction)

@@ -97,7 +97,8 @@ class _Contents:
         dynamic = {member.body.number: member.body for member in members}
         self._ground.give_way(list(dynamic.values()), start)
         if placed:
-            multibodies = props.meshes | {number for number, body in dynamic.items() if not body.rigid}
+            multibodies = {number for number, body in dynamic.items() if not body.rigid}
+            multibodies.update(props.multibodies, self._ground.numbers)
             separate(client, placed, dynamic, multibodies)
         written = perf_counter()
         drives.begin(setup, members, bodies, joints)
