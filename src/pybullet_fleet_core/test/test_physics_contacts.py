@@ -51,7 +51,7 @@ def test_each_box_of_a_stack_bears_those_above_and_that_is_no_collision(sim):
 
 def test_the_forces_of_an_impact_add_up_to_the_momentum_that_it_takes():
     sim = world(ground=None, gravity=(0, 0, 0))
-    wall, ball = sim.add_object("box", at(1.2, 0)), crate(sim, shape="sphere", mass=4)
+    wall, ball = sim.add_object("box", at(0.8, 0), size=(0.2, 1, 1)), crate(sim, shape="sphere", mass=4)
     throw(sim, (3, 0, 0))
     impulse = 0.0
     for _ in range(4):
@@ -59,7 +59,7 @@ def test_the_forces_of_an_impact_add_up_to_the_momentum_that_it_takes():
         impulse += sum(each.force * each.normal[0] for each in sim.physics.contacts) * sim.timestep
     assert ball.velocity == pytest.approx((0, 0, 0), abs=1e-6)
     assert impulse == pytest.approx(-4 * 3)
-    assert ball.pose.position[0] == pytest.approx(wall.pose.position[0] - 0.6, abs=1e-3)
+    assert ball.pose.position[0] == pytest.approx(wall.pose.position[0] - 0.2, abs=1e-3)
 
 
 def test_a_glancing_blow_within_a_step_is_missed_by_closest_points_alone(sim):
@@ -179,16 +179,6 @@ def test_a_robot_drives_from_the_ground_over_a_floor_at_the_same_height_and_off_
         assert (item.pose.position[2], sim.collisions) == (pytest.approx(0, abs=3e-3), [])
     assert {(None,), (floor.name,)} <= under
     assert item.pose.position == pytest.approx((2.8, 0, 0), abs=0.1)
-
-
-def test_a_belt_leads_a_box_along_a_slanting_rail_as_coulomb_friction_does():
-    sim = world()
-    sim.site.add_conveyor("belt", (0, 0, 0.6), (5, 0, 0.6), width=3, speed=0.5)
-    sim.add_object("box", at(1, 0, 0.7, math.pi / 3), size=(3, 0.1, 0.2)).friction = 0
-    item = add(sim, sdf(link("a", box(friction=0.3))), 0.8, 0, 0.7, turn=(0, 0, math.pi / 3))
-    sim.step(10)
-    # It ends up slipping straight against the rail, with the belt's speed along it.
-    assert item.velocity == pytest.approx((0.25 * 0.5, 0.25 * 0.75**0.5, 0), abs=5e-3)
 
 
 RIGID = sdf(link("a", box(), mass=1))

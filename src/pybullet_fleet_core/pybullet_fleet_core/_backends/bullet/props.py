@@ -110,7 +110,7 @@ class Props:
         for index, segment in enumerate(prop.skeleton.segments):
             for piece in segment.pieces:
                 concave = scenery and piece.shapes[0].kind == "mesh"
-                rigid = not (concave or belt or (scenery and any(map(_is_floor, piece.shapes))))
+                rigid = not (concave or (scenery and not belt and any(map(_is_floor, piece.shapes))))
                 for shape, offset, group in self._forms(piece, concave=concave, still=scenery and not belt):
                     grip = piece.friction if friction < 0 else friction
                     collider = Collider(row, group, RAYS)
