@@ -47,7 +47,7 @@ def at_work(job):
     sim = world()
     robot = dynamic(sim, "physics_manipulator" if job == "carrying" else "physics_robot")
     if job == "pushing":
-        crate(sim, 0.55, 0.1, size=0.3, mass=3)
+        crate(sim, 0.55, 0.1, size=0.3, mass=3).friction = 0.5
     if job == "carrying":
         do(sim, robot, PickAction(crate(sim, 0.7, mass=3)))
         robot.set_joint_targets({"waist": 2.5})
