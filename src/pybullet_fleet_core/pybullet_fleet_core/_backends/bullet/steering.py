@@ -77,7 +77,7 @@ def _closing(error: float, gain: float, accel: float, period: float) -> float:
 
 
 def for_wheels(course: Course, pose: Planar | None, now: float, span: float, period: float) -> Planar:
-    """The speed ahead and the turn rate for the next `span` seconds, and on a straight how far it is ahead or behind."""
+    """The speed ahead and the turn rate for the next `span` seconds, and on a straight its error along that."""
     if pose is None:
         return *course.wheel_speeds(now + span / 2), 0.0
     (x, y, yaw), (next_x, next_y, next_yaw) = course.pose(now), course.pose(now + span)
