@@ -25,7 +25,8 @@ from scenes import ARM, load_shared, stow
 
 from pybullet_fleet_core import FleetError, FleetWarning, Pose
 from pybullet_fleet_core._backends.bullet import world as bullet_world
-from pybullet_fleet_core._models import builtin_names
+from pybullet_fleet_core._backends.bullet.inertia import inertials_of
+from pybullet_fleet_core._models import builtin_names, load_model
 from pybullet_fleet_core.errors import ModelError, UnsupportedError
 
 pytest.importorskip("pybullet")
@@ -133,6 +134,15 @@ def test_what_rolls_speeds_up_as_its_inertia_says(body, yaw, inertia):
     item.mass = 7
     sim.step(2)
     assert item.velocity[0] == pytest.approx(0.2 / (1 + inertia), rel=0.01)
+
+
+def test_a_mesh_without_an_inertia_gets_that_of_its_solid_hull(tmp_path):
+    """A pyramid's centre is a quarter of the way up. With a base of 2 by 2, its moments are 1/5 + 3h²/80, and 2/5."""
+    (path := tmp_path / "pyramid.obj").write_text("v 1 1 0\nv -1 1 0\nv -1 -1 0\nv 1 -1 0\nv 0 0 4\nf 1 2 5\nf 3 4 5\n")
+    mesh = collision(f"<mesh><uri>{path}</uri></mesh>")
+    (inertial,) = inertials_of(load_model(sdf(link("a", mesh))))
+    assert inertial.frame.position == pytest.approx((0, 0, 1))
+    assert inertial.moments == pytest.approx((0.8, 0.8, 0.4))
 
 
 def test_loose_links_are_one_body_whose_weight_acts_at_their_centre_of_mass():
