@@ -58,6 +58,12 @@ def test_a_robot_takes_a_lift_to_another_floor():
     assert sim.collision_count == 0
 
 
+def test_a_manipulator_keeps_its_heading_while_its_arm_swings_a_load():
+    robot = dynamic(sim := world(), "physics_manipulator")
+    do(sim, robot, PickAction(box := crate(sim, 0.8, mass=5)), DropAction(at=(0, 0.8, 0.1)))
+    assert (away(box, 0, 0.8) < 0.003, turned(robot, 0) < 0.003) == (True, True)
+
+
 def test_a_corner_that_only_the_guide_has_reached_is_not_passed():
     robot = dynamic(sim := world())
     wall(sim, 0.56)

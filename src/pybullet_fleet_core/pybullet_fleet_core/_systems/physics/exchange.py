@@ -59,7 +59,9 @@ def _steering(state: State, row: int, guide: Guide, *, moves: bool) -> int:
     if not is_mobile(state, row):
         return PASSIVE
     braking = moves and state.table.control.item(row) != FOLLOW_TWIST
-    return TRACK if braking or is_on_path(state, row, guide) else KEEP_SPEED
+    # The swing of an arm can overpower the brakes, and the arm's plan holds only for where the guide stands.
+    bracing = row in state.posing and not state.table.stalled.item(row)
+    return TRACK if braking or bracing or is_on_path(state, row, guide) else KEEP_SPEED
 
 
 def take_results(state: State, batch: Batch, contacts: Records) -> None:
