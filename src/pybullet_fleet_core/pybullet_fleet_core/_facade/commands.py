@@ -29,7 +29,7 @@ from ..errors import ErrorCode, UnsupportedError
 from ..geometry import Floats, quat_conjugate, quat_multiply, quat_rotate_vector
 from . import checks
 from .engine import Engine
-from .physics import require_buildable, require_physics
+from .physics import require_buildable, require_physics, warn_if_buried, warn_of_idle_wheels
 
 _ANCHORED = "is bolted down, so it does not drive"
 
@@ -57,6 +57,10 @@ def set_poses(engine: Engine, rows: Ints, poses: checks.Poses) -> None:
     """Teleport objects. They are at rest afterwards, and a running move goes on from the new place."""
     state = engine.state
     positions, orientations = checks.poses("poses", poses, len(rows))
+    if state.physics.bodies and state.physics.ground is not None:
+        for index in np.flatnonzero(positions[:, 2] < state.physics.ground).tolist():
+            if (row := rows.item(index)) in state.physics.bodies:
+                warn_if_buried(state, state.model_of(row), positions.item(index, 2))
     levels.remember(state, rows[positions[:, 2] != state.table.position[rows, 2]])
     state.table.carrier[rows] = -1
     _take_cargo_along(engine, rows, positions, orientations)
@@ -170,6 +174,8 @@ def set_dynamic(engine: Engine, row: int, dynamic: bool) -> None:
         raise UnsupportedError(f"{state.names[row]!r} has a command for its wheels' joints. Let that end first.")
     if dynamic:
         require_buildable(state.model_of(row))
+        warn_if_buried(state, state.model_of(row), state.table.position.item(row, 2))
+        warn_of_idle_wheels(state.model_of(row), state.table.drive.item(row))
         bodies.make_dynamic(state, row)
     else:
         bodies.make_kinematic(state, row)

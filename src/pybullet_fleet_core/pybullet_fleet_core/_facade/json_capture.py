@@ -111,6 +111,7 @@ class Capture:
     def __init__(self, state: State) -> None:
         table, rows = state.table, np.flatnonzero(state.table.model[: state.count] >= 0)
         every, robots, names = np.ones(len(rows), dtype=np.bool_), state.is_robot(rows), _objects(state.names)
+        movers = robots | np.isin(rows, list(state.physics.bodies)) if state.physics.bodies else robots
         keys = sorted(state.models)
         models, of_row = [state.models[key] for key in keys], np.searchsorted(keys, table.model[rows])
         joint_names = _objects([tuple(joint.name for joint in model.movable_joints) for model in models])
@@ -124,8 +125,8 @@ class Capture:
             "joints": _Joints(state, rows, joint_names[of_row]),
             "carrier": _Plain(names[table.carrier[rows]], table.carrier[rows] >= 0),
             "components": _Named({name: _Plain(values[rows], every) for name, values in state.components.items()}),
-            "velocity": _Plain(table.velocity[rows], robots),
-            "angular_velocity": _Plain(table.yaw_rate[rows], robots),
+            "velocity": _Plain(table.velocity[rows], movers),
+            "angular_velocity": _Plain(table.yaw_rate[rows], movers),
             "stalled": _Plain(table.stalled[rows], robots),
             "charge": _Plain(table.charge[rows], robots & (table.battery[rows, 0] != 0)),
             "blocked_by": _Plain(names[table.blocker[rows]], robots & (table.blocker[rows] >= 0)),

@@ -11,6 +11,8 @@ from .._backends.interrupts import uninterrupted
 from .._state.state import State
 from .._state.table import FARTHEST, STATIC
 from .._systems.handling.joints import check_joint
+from .._systems.physics.bodies import wheel_columns
+from .._systems.physics.leash import POSED
 from ..errors import FleetError, InvalidValueError, UnknownNameError, UnsupportedError
 from . import checks
 from .json_reading import Json, member, read
@@ -97,6 +99,8 @@ class _Plan:
     def _joint_values(self, row: int, given: object, *at: str) -> dict[str, float]:
         """Without the mimic joints that agree with their leaders, so that a snapshot's ``joints`` can be sent back."""
         values = {name: _number(value, *at, name) for name, value in _members(given, None, *at).items()}
+        if row in self._state.physics.bodies and at[-1] == "joints":
+            values = self._settable(row, values)
         implied = set()
         for joint in self._state.model_of(row).movable_joints:
             if joint.mimic is not None and joint.name in values and joint.mimic[0] in values:
@@ -109,6 +113,16 @@ class _Plan:
                 check_joint(self._state, row, name, [value])
             except FleetError as error:
                 raise _placed(error, *at, name) from None
+        return values
+
+    def _settable(self, row: int, values: dict[str, float]) -> dict[str, float]:
+        """A dynamic body's own readings have its wheels' angles, and joints that press a little past their limits."""
+        values, wheels = dict(values), wheel_columns(self._state, row)
+        for column, joint in enumerate(self._state.model_of(row).movable_joints):
+            if column in wheels:
+                values.pop(joint.name, None)
+            elif joint.lower - POSED <= values.get(joint.name, math.nan) <= joint.upper + POSED:
+                values[joint.name] = min(max(values[joint.name], joint.lower), joint.upper)
         return values
 
     def carry_out(self, sim: Simulation) -> None:

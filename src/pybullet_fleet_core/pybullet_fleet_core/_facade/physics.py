@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
+from .._backends.dynamics.traction import traction_of
+from .._backends.scene import heights_of
 from .._models.callers import callers_level
 from .._models.description import Model, World
 from .._models.profiles import PhysicsProfile
+from .._models.wheels import wheels_of
 from .._state.physics import ENGINES, METHODS, PhysicsState
 from .._state.state import State
-from .._state.table import FARTHEST
+from .._state.table import DIFFERENTIAL, FARTHEST, NO_DRIVE
 from ..errors import FleetWarning, InvalidValueError, UnknownNameError, UnsupportedError
 from . import checks
 from .engine import Engine
@@ -80,6 +83,28 @@ def _warn(message: str) -> None:
     warnings.warn(message, FleetWarning, stacklevel=callers_level())
 
 
+def warn_of_idle_wheels(model: Model, drive: int) -> None:
+    """For a robot that is about to be dynamic. An omni drive is taken as meant if the model says how it drives."""
+    if drive == NO_DRIVE or model.is_anchored or not wheels_of(model) or traction_of(model, drive).wheels:
+        return
+    if drive == DIFFERENTIAL:
+        why = "they are not all on one axle under its origin"
+    elif model.drive is None:
+        why = "it was not spawned with drive='differential'"
+    else:
+        return
+    _warn(f"The wheels of {model.name!r} do not drive it, since {why}. It has mass, but glides without traction.")
+
+
+def warn_if_buried(state: State, model: Model, height: float) -> None:
+    """For a dynamic object that is about to be put at `height`."""
+    if (ground := state.physics.ground) is not None and height < ground and height + heights_of(model)[1] < ground:
+        _warn(
+            f"A dynamic {model.name!r} at a height of {height:g} m is under the endless ground, at {ground:g} m, and "
+            "may be thrown up onto it. Lower sim.physics.ground, or set it to None."
+        )
+
+
 def _warn_about(profile: PhysicsProfile, found: list[str]) -> None:
     if profile.thread_position_correction and not any("thread_position_correction" in each for each in found):
         found = [*found, "thread_position_correction is set, but that correction runs on each worker's own thread."]
@@ -102,11 +127,14 @@ def profile_of(state: State, world: World, name: str | None) -> PhysicsProfile |
     return profile
 
 
-def take_profiles(physics: PhysicsState, world: World, chosen: PhysicsProfile | None) -> None:
+def take_world(physics: PhysicsState, world: World, chosen: PhysicsProfile | None) -> None:
+    """Take its profiles, and lower the ground to its basement."""
     if physics.engine:
         physics.profiles = list({each.name: each for each in (*physics.profiles, *world.profiles)}.values())
         physics.unhonoured |= {each.name: list(world.profile_warnings.get(each.name, ())) for each in world.profiles}
         physics.profile = chosen or physics.profile
+        if physics.ground == 0:
+            physics.ground = min([0.0, *(elevation for _, elevation in world.levels)])
 
 
 class Physics:

@@ -26,7 +26,7 @@ from ..errors import DuplicateNameError, FleetWarning, InvalidValueError, Unknow
 from ..geometry import Floats, Pose
 from . import checks
 from .engine import Engine
-from .physics import profile_of, require_buildable, require_physics, take_profiles
+from .physics import profile_of, require_buildable, require_physics, take_world, warn_if_buried, warn_of_idle_wheels
 
 STEP_HEIGHT = 0.05
 _PRIMITIVES = ("box", "sphere", "cylinder", "capsule", "ellipsoid")
@@ -182,6 +182,10 @@ def add(
     if mode != DISABLED and not any(link.shapes for link in model.links):
         message = f"The model {model.name!r} has no collision shapes, so it will pass through everything."
         warnings.warn(message, FleetWarning, stacklevel=callers_level())
+    if dynamic:
+        warn_if_buried(state, model, float(placed[0][:, 2].min()))
+        if drive is not None:
+            warn_of_idle_wheels(model, DIFFERENTIAL if drive.kind == "differential" else OMNI)
 
     prefix = asked_for if isinstance(asked_for, str) and asked_for.isidentifier() else model.name
     given = list(map(str, given)) if given else _fresh_names(state, prefix, count)
@@ -242,7 +246,7 @@ def add_world(
     world = load_world(source, resource_paths, strict)
     chosen = profile_of(engine.state, world, profile)
     rows = add_placements(engine, world.placements)
-    take_profiles(engine.state.physics, world, chosen)
+    take_world(engine.state.physics, world, chosen)
     add_to_site(engine.state, world.levels, world.chargers)
     engine.state.missing_models += [uri for _, uri in world.missing]
     return rows

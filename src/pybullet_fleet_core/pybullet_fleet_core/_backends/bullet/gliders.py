@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from ..dynamics.traction import Traction
 from .assembly import Member
 from .client import Client
@@ -22,7 +24,8 @@ class Glider:
         self._course: Course | None = None
         self._slides, self._colliders = False, colliders
         self._mass = sum(each.spec.mass for each in member.body.members)
-        self._force, self._inertia = traction.force(spec.mass), spec.mass * _gyration(member)
+        self._offset, gyration = _spread(member, spec.mass / self._mass)
+        self._force, self._inertia = traction.force(spec.mass), spec.mass * gyration
         self._torque = self._force * math.sqrt(self._inertia / spec.mass)
 
     def follow(self, course: Course | None) -> None:
@@ -42,6 +45,11 @@ class Glider:
         client, number, pose = self._client, self._member.body.number, pose_of(self._client, self._member)
         east, north, turn = for_gliding(self._course, pose, now, substep)
         centre, (velocity, spin) = client.getBasePositionAndOrientation(number)[0], client.getBaseVelocity(number)
+        # A push anywhere but at the centre of the whole would turn it, and the torque that answers make it shake.
+        cos, sin, (ahead, left) = math.cos(pose[2]), math.sin(pose[2]), self._offset
+        x, y = ahead * cos - left * sin, ahead * sin + left * cos
+        centre = centre[0] + x, centre[1] + y, centre[2]
+        velocity = velocity[0] - spin[2] * y, velocity[1] + spin[2] * x
         # It turns about its origin, which its centre of mass then circles.
         east, north = east - turn * (centre[1] - pose[1]), north + turn * (centre[0] - pose[0])
         gain = _FIRMNESS / substep
@@ -52,10 +60,15 @@ class Glider:
         client.applyExternalTorque(number, -1, (0.0, 0.0, torque), client.WORLD_FRAME)
 
 
-def _gyration(member: Member) -> float:
-    """Its inertia about the vertical for each kilogram, rather too little than too much, which would make it shake."""
-    model, total = member.spec.model, 0.0
-    for segment, inertial in zip(skeleton_of(model).segments, inertials_of(model), strict=True):
-        x, y = (segment.origin[axis] + inertial.frame.position[axis] - member.centre[axis] for axis in range(2))
-        total += float(inertial.moments.min()) + inertial.share * (x * x + y * y)
-    return total
+def _spread(member: Member, own: float) -> tuple[tuple[float, float], float]:
+    """Where the centre of mass of the whole is from that of its base, if the share `own` of that mass is no cargo.
+
+    And its inertia about the vertical there for each kilogram: rather too little than too much, which would shake it.
+    """
+    model, inertials = member.spec.model, inertials_of(member.spec.model)
+    origins = np.array([segment.origin for segment in skeleton_of(model).segments])
+    places = (origins + [each.frame.position for each in inertials] - member.centre[:3])[:, :2]
+    shares = np.array([each.share for each in inertials])
+    x, y = (own * shares[1:] @ places[1:]).tolist()
+    spin = sum(float(each.moments.min()) for each in inertials)
+    return (x, y), spin + float(shares @ np.square(places - (x, y)).sum(axis=1))

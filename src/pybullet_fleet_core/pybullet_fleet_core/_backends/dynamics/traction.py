@@ -37,13 +37,13 @@ _known: WeakKeyDictionary[Model, Traction] = WeakKeyDictionary()
 
 
 def traction_of(model: Model, drive: int) -> Traction:
-    """Wheels drive a differential robot, if they can turn it on the spot: about its origin."""
+    """Wheels drive a differential robot, if they can turn it on the spot: about its origin, and without skidding."""
     if drive != DIFFERENTIAL:
         return _PLANAR
     if (traction := _known.get(model)) is None:
         wheels = wheels_of(model)
         joints = [model.movable_joints[wheel.column] for wheel in wheels]
-        centred = wheels and abs(sum(joint.origin[0] for joint in joints)) <= _OFF_AXLE * len(joints)
+        centred = wheels and all(abs(joint.origin[0]) <= _OFF_AXLE for joint in joints)
         efforts = tuple(joint.effort for joint in joints)
         rates = tuple(joint.velocity if joint.velocity > 0 else math.inf for joint in joints)
         traction = _known[model] = Traction(wheels, efforts, rates) if centred else _PLANAR

@@ -15,6 +15,7 @@ from ...geometry import Pose
 from ..handling.bulk import pose_of
 from . import abilities, arrivals, exchange, leash, swap
 from .bodies import carried_rows, free_rows, holder_of, is_mobile, make_dynamic, release
+from .loads import Loads
 from .swap import Truth
 
 _REGRIPPED = 1e-6
@@ -54,7 +55,7 @@ class Stage:
     def before_motion(self) -> None:
         """Until `after_motion`, the guides have the limits that their bodies can keep."""
         state, table, rows = self._scene.state, self._scene.state.table, list(self._drivers)
-        loads = dict.fromkeys(rows, 0.0)
+        self._loads, loads = Loads(self._scene), dict.fromkeys(rows, 0.0)
         for item in carried_rows(state):
             if (holder := table.carrier.item(item)) in loads:
                 loads[holder] += table.mass.item(item)
@@ -66,6 +67,7 @@ class Stage:
         """Correct the signals. Returns the rows whose actions have to wait for their true joints."""
         state, truths, bodies = self._scene.state, self.truths, self._scene.state.physics.bodies
         state.table.limits[list(self._drivers)] = self._own_limits
+        self._loads.set_free()
         for (row, guide), waypoints in zip(self._drivers.items(), self._waypoints, strict=True):
             arrivals.check_path(self._scene, signals, row, guide, truths[row], waypoints)
         posing = [(row, each) for row in sorted(state.posing & self._guides.keys()) if (each := bodies[row].guide)]
