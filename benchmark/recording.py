@@ -1,11 +1,10 @@
 """What recording, snapshots and seeking cost in the working warehouse, in turns with pybullet-fleet's grid workload."""
 
-import argparse
 import sys
 from collections.abc import Sequence
 from statistics import median
 
-from .rounds import run_case, spread
+from .rounds import options_beside_peer, run_case, spread
 
 ROUNDS = 3
 FIGURES = {
@@ -49,15 +48,7 @@ def run(peer_python: str, robots: int, rounds: int = ROUNDS, options: Sequence[s
 
 
 def main() -> None:
-    epilog = "Other options go to benchmark.recording_core."
-    parser = argparse.ArgumentParser(prog="python -m benchmark.recording", description=__doc__, epilog=epilog)
-    parser.add_argument("--peer-python", required=True, help="the Python of an environment with pybullet-fleet")
-    parser.add_argument("--robots", type=int, default=1000)
-    parser.add_argument("--rounds", type=int, default=ROUNDS)
-    options, others = parser.parse_known_args()
-    if options.rounds < 1:
-        parser.error("It takes at least one round.")
-    run(options.peer_python, options.robots, options.rounds, others)
+    run(*options_beside_peer("recording", __doc__, "recording_core", ROUNDS))
 
 
 if __name__ == "__main__":

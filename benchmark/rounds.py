@@ -1,5 +1,6 @@
 """Running a case in a process of its own, and summing up its rounds."""
 
+import argparse
 import json
 import subprocess
 import sys
@@ -41,6 +42,19 @@ def run_together(arguments: list[str], count: int) -> list[dict[str, float]]:
     if {case.wait() for case in cases} != {0}:
         sys.exit(f"{' '.join(command)} failed.")
     return [json.loads(line) for line in lines]
+
+
+def options_beside_peer(name: str, about: str | None, case: str, rounds: int) -> tuple[str, int, int, list[str]]:
+    """From the command line: the peer's Python, the robots, the rounds, and the options that go to `case`."""
+    epilog = f"Other options go to benchmark.{case}."
+    parser = argparse.ArgumentParser(prog=f"python -m benchmark.{name}", description=about, epilog=epilog)
+    parser.add_argument("--peer-python", required=True, help="the Python of an environment with pybullet-fleet")
+    parser.add_argument("--robots", type=int, default=1000)
+    parser.add_argument("--rounds", type=int, default=rounds)
+    options, others = parser.parse_known_args()
+    if options.rounds < 1:
+        parser.error("It takes at least one round.")
+    return options.peer_python, options.robots, options.rounds, others
 
 
 def spread(values: list[float], form: str) -> str:

@@ -1,11 +1,10 @@
 """Run the working warehouse and pybullet-fleet's bare grid workload in turns, and compare their steps."""
 
-import argparse
 import sys
 from collections.abc import Sequence
 from statistics import median
 
-from .rounds import run_case, spread
+from .rounds import options_beside_peer, run_case, spread
 
 ROUNDS = 3
 TIMES_FASTER = 5
@@ -44,15 +43,7 @@ def run(peer_python: str, robots: int, rounds: int = ROUNDS, warehouse_options: 
 
 
 def main() -> None:
-    epilog = "Other options go to benchmark.warehouse."
-    parser = argparse.ArgumentParser(prog="python -m benchmark.work", description=__doc__, epilog=epilog)
-    parser.add_argument("--peer-python", required=True, help="the Python of an environment with pybullet-fleet")
-    parser.add_argument("--robots", type=int, default=1000)
-    parser.add_argument("--rounds", type=int, default=ROUNDS)
-    options, others = parser.parse_known_args()
-    if options.rounds < 1:
-        parser.error("It takes at least one round.")
-    run(options.peer_python, options.robots, options.rounds, others)
+    run(*options_beside_peer("work", __doc__, "warehouse", ROUNDS))
 
 
 if __name__ == "__main__":

@@ -38,9 +38,8 @@ class Loose:
     def put_back(self, state: State, free: Ints) -> Ints:
         """Those that are still `free`, unless a rule has put them somewhere else. Returns the other free rows."""
         table, rows = state.table, self._rows
-        unmoved = (table.position[rows] == self._position).all(1) & (table.orientation[rows] == self._orientation).all(
-            1
-        )
+        unmoved = (table.position[rows] == self._position).all(axis=1)
+        unmoved &= (table.orientation[rows] == self._orientation).all(axis=1)
         kept = np.isin(rows, free) & (unmoved | (table.carrier[rows] >= 0))
         rows = rows[kept]
         table.position[rows], table.orientation[rows] = self._position[kept], self._orientation[kept]
