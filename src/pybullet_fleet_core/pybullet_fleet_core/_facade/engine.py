@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from .._backends import make_backend
 from .._backends.dynamics.stepper import Dynamics
@@ -26,9 +26,17 @@ from . import services
 
 if TYPE_CHECKING:
     from .._systems.routes import Routes
-    from .journal import Command
 
 Listener = Callable[[EventKind, int, tuple[str, ...], ActionRecord | None], None]
+
+
+class Command(NamedTuple):
+    """A public call that changes a simulation. `journal.command` makes them."""
+
+    name: str
+    function: Callable[..., Any]
+    repeatable: bool
+    """Whether a replay can call it again. If not, the recording holds the state that it led to."""
 
 
 class Journal(Protocol):

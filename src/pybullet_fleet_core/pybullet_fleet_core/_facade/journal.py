@@ -5,19 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import wraps
 from itertools import chain
-from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
-from .engine import Engine
+from .engine import Command, Engine
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-
-class Command(NamedTuple):
-    name: str
-    function: Callable[..., Any]
-    repeatable: bool
-    """Whether a replay can call it again. If not, the recording holds the state that it led to."""
 
 
 COMMANDS: dict[str, Command] = {}

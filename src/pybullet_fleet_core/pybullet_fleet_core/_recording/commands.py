@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from .._facade.journal import COMMANDS, Command
+from .._facade.engine import Command
+from .._facade.journal import COMMANDS
 from .._facade.simulation import Simulation
 from .._models.description import Model
 from . import loose, values

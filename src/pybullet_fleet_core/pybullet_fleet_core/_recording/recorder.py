@@ -12,8 +12,7 @@ from typing import Any, Self
 
 from .._backends.interrupts import uninterrupted
 from .._facade import checks
-from .._facade.engine import Engine
-from .._facade.journal import Command
+from .._facade.engine import Command, Engine
 from .._facade.simulation import Simulation
 from .._models.description import Model
 from .._state.model_store import digest_of, encode_model
