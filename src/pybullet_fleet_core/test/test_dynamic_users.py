@@ -1,12 +1,13 @@
 """Dynamics with models, worlds and documents that were not made for it."""
 
 import json
+import math
 
 import pytest
 from dynamic_scenes import THERE, away, crate, dynamic, world
 from handling_scenes import at, do
 
-from pybullet_fleet_core import MoveAction, SimObject, snapshots
+from pybullet_fleet_core import MoveAction, Pose, ReachAction, SimObject, snapshots
 from pybullet_fleet_core.errors import FleetWarning
 
 WEIGHT = '<inertial><mass value="{}"/><inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/></inertial>'
@@ -83,6 +84,32 @@ def test_the_ground_makes_way_for_a_basement(tmp_path):
     robot = dynamic(sim, pose=at(0, 0, -3))
     sim.step(2)
     assert (sim.physics.ground, robot.pose.position[2]) == (-3, pytest.approx(-3, abs=0.001))
+
+
+def test_a_body_rides_a_lift_down_through_the_ground():
+    lift = (sim := world(0.2)).site.add_lift("lift", at(0), {"L1": 0, "B1": -1}, door_width=None)
+    box = crate(sim, 0)
+    lift.request("B1")
+    sim.step(15)
+    assert box.pose.position[2] == pytest.approx(-0.9, abs=0.005)
+
+
+def test_a_manipulator_on_a_slope_reaches_its_target():
+    tilt = (0, -math.sin(0.05), 0, math.cos(0.05))
+    (sim := world()).add_object("box", Pose((0, 0, 0.95), tilt), size=(4, 4, 0.1))
+    robot = dynamic(sim, "physics_manipulator", Pose((0, 0, 1.001), tilt))
+    do(sim, robot, ReachAction((0.6, 0.3, 1.9)))
+    assert robot.link_poses["tool"].position == pytest.approx((0.6, 0.3, 1.9), abs=0.005)
+
+
+def test_an_arm_that_its_joint_to_the_world_does_not_hold_is_warned_about():
+    shape = '<collision><geometry><box size="0.1 0.1 0.1"/></geometry></collision>'
+    arm = f"""<robot name="arm"><link name="world"/><link name="a">{shape}</link><link name="b">{shape}</link>
+      <joint name="bolt" type="fixed"><parent link="world"/><child link="a"/></joint>
+      <joint name="waist" type="continuous"><parent link="a"/><child link="b"/></joint></robot>"""
+    sim = world()
+    with pytest.warns(FleetWarning, match="'bolt'.*fleetsim_anchor"):
+        dynamic(sim, arm)
 
 
 def test_the_json_form_has_a_bodys_velocity_and_its_joints_can_be_sent_back():

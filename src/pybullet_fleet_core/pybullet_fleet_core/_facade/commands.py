@@ -29,7 +29,7 @@ from ..errors import ErrorCode, UnsupportedError
 from ..geometry import Floats, quat_conjugate, quat_multiply, quat_rotate_vector
 from . import checks
 from .engine import Engine
-from .physics import require_buildable, require_physics, warn_if_buried, warn_of_idle_wheels
+from .physics import require_buildable, require_physics, warn_if_buried, warn_of_footing
 
 _ANCHORED = "is bolted down, so it does not drive"
 
@@ -175,7 +175,7 @@ def set_dynamic(engine: Engine, row: int, dynamic: bool) -> None:
     if dynamic:
         require_buildable(state.model_of(row))
         warn_if_buried(state, state.model_of(row), state.table.position.item(row, 2))
-        warn_of_idle_wheels(state.model_of(row), state.table.drive.item(row))
+        warn_of_footing(state.model_of(row), state.table.drive.item(row))
         bodies.make_dynamic(state, row)
     else:
         bodies.make_kinematic(state, row)

@@ -83,9 +83,17 @@ def _warn(message: str) -> None:
     warnings.warn(message, FleetWarning, stacklevel=callers_level())
 
 
-def warn_of_idle_wheels(model: Model, drive: int) -> None:
+def warn_of_footing(model: Model, drive: int) -> None:
     """For a robot that is about to be dynamic. An omni drive is taken as meant if the model says how it drives."""
-    if drive == NO_DRIVE or model.is_anchored or not wheels_of(model) or traction_of(model, drive).wheels:
+    if drive == NO_DRIVE or model.is_anchored or traction_of(model, drive).wheels:
+        return
+    if not wheels_of(model):
+        bolts = [joint.name for joint in model.joints if joint.parent < 0 and joint.kind == "fixed"]
+        if bolts and model.drive is None and model.movable_joints:
+            _warn(
+                f"The joint {bolts[0]!r} does not hold the robot {model.name!r} to the world, so it can fall over. "
+                "Name that joint 'fleetsim_anchor' to bolt it down."
+            )
         return
     if drive == DIFFERENTIAL:
         why = "they are not all on one axle under its origin"
@@ -127,14 +135,11 @@ def profile_of(state: State, world: World, name: str | None) -> PhysicsProfile |
     return profile
 
 
-def take_world(physics: PhysicsState, world: World, chosen: PhysicsProfile | None) -> None:
-    """Take its profiles, and lower the ground to its basement."""
+def take_profiles(physics: PhysicsState, world: World, chosen: PhysicsProfile | None) -> None:
     if physics.engine:
         physics.profiles = list({each.name: each for each in (*physics.profiles, *world.profiles)}.values())
         physics.unhonoured |= {each.name: list(world.profile_warnings.get(each.name, ())) for each in world.profiles}
         physics.profile = chosen or physics.profile
-        if physics.ground == 0:
-            physics.ground = min([0.0, *(elevation for _, elevation in world.levels)])
 
 
 class Physics:

@@ -26,7 +26,7 @@ from ..errors import DuplicateNameError, FleetWarning, InvalidValueError, Unknow
 from ..geometry import Floats, Pose
 from . import checks
 from .engine import Engine
-from .physics import profile_of, require_buildable, require_physics, take_world, warn_if_buried, warn_of_idle_wheels
+from .physics import profile_of, require_buildable, require_physics, take_profiles, warn_if_buried, warn_of_footing
 
 STEP_HEIGHT = 0.05
 _PRIMITIVES = ("box", "sphere", "cylinder", "capsule", "ellipsoid")
@@ -185,7 +185,7 @@ def add(
     if dynamic:
         warn_if_buried(state, model, float(placed[0][:, 2].min()))
         if drive is not None:
-            warn_of_idle_wheels(model, DIFFERENTIAL if drive.kind == "differential" else OMNI)
+            warn_of_footing(model, DIFFERENTIAL if drive.kind == "differential" else OMNI)
 
     prefix = asked_for if isinstance(asked_for, str) and asked_for.isidentifier() else model.name
     given = list(map(str, given)) if given else _fresh_names(state, prefix, count)
@@ -223,10 +223,15 @@ def add_placements(engine: Engine, placements: Sequence[Placement]) -> Ints:
 def add_to_site(
     state: State, levels: Iterable[tuple[str, float]] = (), chargers: Iterable[tuple[str, Charger]] = ()
 ) -> None:
-    """A level replaces the one of its name. A charger whose name is taken gets a longer one."""
+    """A level replaces the one of its name. A charger whose name is taken gets a longer one.
+
+    The ground of dynamic bodies makes way for a level below it.
+    """
     for name, elevation in levels:
         state.site.levels.pop(name, None)
         state.site.levels[name] = elevation
+        if state.physics.engine and state.physics.ground is not None:
+            state.physics.ground = min(state.physics.ground, elevation)
     for name, charger in chargers:
         names = (f"{name}_{number}" if number else name for number in itertools.count())
         state.site.chargers[next(each for each in names if each not in state.site.chargers)] = charger
@@ -246,7 +251,7 @@ def add_world(
     world = load_world(source, resource_paths, strict)
     chosen = profile_of(engine.state, world, profile)
     rows = add_placements(engine, world.placements)
-    take_world(engine.state.physics, world, chosen)
+    take_profiles(engine.state.physics, world, chosen)
     add_to_site(engine.state, world.levels, world.chargers)
     engine.state.missing_models += [uri for _, uri in world.missing]
     return rows

@@ -9,11 +9,14 @@ import numpy as np
 from ..._backends.scene import Scene
 from ..._state.physics import Guide
 from ..._state.state import State
-from ..._state.table import Ints
-from ...geometry import Pose
+from ..._state.table import FOLLOW_PATH, Ints
+from ...geometry import Floats, Pose, quat_multiply
 from ..handling.bulk import pose_of
 from ..handling.reaching import link_pose
 from .bodies import holder_of, wheel_columns
+
+_LEVEL = 0.001
+"""A body that leans by fewer radians counts as upright."""
 
 
 class Truth(NamedTuple):
@@ -88,6 +91,19 @@ def put(state: State, row: int, pose: Pose) -> None:
     table.position[row], table.orientation[row], table.yaw[row] = pose.position, pose.orientation, pose.yaw
 
 
+def _leaning(state: State, rows: Ints, guides: dict[int, Guide]) -> dict[int, Floats]:
+    """The guide of an arm's base leans as the body does while it stands, or the hand would miss on a slope."""
+    table, leaning = state.table, {}
+    tilted = np.linalg.norm(table.orientation[rows, :2], axis=1) > _LEVEL / 2
+    for row in rows[tilted & (table.control[rows] != FOLLOW_PATH)].tolist():
+        guide = guides[row]
+        stands = not (any(guide.velocity) or guide.yaw_rate)
+        if stands and len(guide.joints) > len(wheel_columns(state, row)):
+            turn = Pose.from_xyz(0, 0, 0, guide.yaw - table.yaw.item(row))
+            leaning[row] = quat_multiply(turn.orientation, table.orientation[row])
+    return leaning
+
+
 def put_guides(scene: Scene, rows: Ints, guides: dict[int, Guide], drivers: dict[int, Guide]) -> None:
     """In place of the free bodies in `rows`. The `drivers` are those of the `guides` that can drive."""
     state, table, bodies = scene.state, scene.state.table, scene.state.physics.bodies
@@ -95,9 +111,12 @@ def put_guides(scene: Scene, rows: Ints, guides: dict[int, Guide], drivers: dict
     table.velocity[rows] = table.yaw_rate[rows] = 0.0
     if drivers:
         mobile, motions = np.array(list(drivers)), np.array([motion_of(guide) for guide in drivers.values()])
+        leaning = _leaning(state, mobile, drivers)
         table.position[mobile, :2], table.yaw[mobile] = motions[:, :2], motions[:, 2]
         table.velocity[mobile, :2], table.yaw_rate[mobile] = motions[:, 3:5], motions[:, 5]
         table.orientation[mobile] = [(0.0, 0.0, math.sin(g.yaw / 2), math.cos(g.yaw / 2)) for g in drivers.values()]
+        for row, orientation in leaning.items():
+            table.orientation[row] = orientation
     guided = np.array(list(guides), dtype=np.int64)
     at, targets = state.joints.indices(guided), joints_of(state, guided, 1)
     state.joints.data[at, 0] = [position for guide in guides.values() for position in guide.joints]
