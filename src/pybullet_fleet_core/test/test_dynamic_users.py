@@ -7,7 +7,7 @@ import pytest
 from dynamic_scenes import THERE, away, crate, dynamic, world
 from handling_scenes import at, do
 
-from pybullet_fleet_core import MoveAction, Pose, ReachAction, SimObject, snapshots
+from pybullet_fleet_core import MoveAction, PickAction, Pose, ReachAction, SimObject, snapshots
 from pybullet_fleet_core.errors import FleetWarning
 
 WEIGHT = '<inertial><mass value="{}"/><inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/></inertial>'
@@ -100,6 +100,13 @@ def test_a_manipulator_on_a_slope_reaches_its_target():
     robot = dynamic(sim, "physics_manipulator", Pose((0, 0, 1.001), tilt))
     do(sim, robot, ReachAction((0.6, 0.3, 1.9)))
     assert robot.link_poses["tool"].position == pytest.approx((0.6, 0.3, 1.9), abs=0.005)
+
+
+def test_a_manipulator_takes_an_item_from_a_conveyor_without_striking_it():
+    robot = dynamic(sim := world(collision_response="stop"), "physics_manipulator")
+    (belt := sim.site.add_conveyor("belt", (1.2, 0, 0.3), (0.6, 0, 0.3), width=0.5)).put(box := crate(sim, 0, 3))
+    do(sim, robot, PickAction(belt))
+    assert (box.carrier, sim.collision_count) == (robot, 0)
 
 
 def test_an_arm_that_its_joint_to_the_world_does_not_hold_is_warned_about():

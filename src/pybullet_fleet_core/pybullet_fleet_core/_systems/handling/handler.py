@@ -36,12 +36,12 @@ def begin_leg(scene: Scene, action: Handling, goal: list[float], ticks: int) -> 
     actions.await_joints(state, action)
 
 
-def glide(scene: Scene, action: Handling, goal: list[float]) -> None:
-    """Begin a leg on which all joints arrive together, as soon as the slowest can."""
+def glide(scene: Scene, action: Handling, goal: list[float], pace: float = 1.0) -> None:
+    """Begin a leg on which all joints arrive together, as soon as the slowest can at the share `pace` of its speed."""
     state = scene.state
     moves = zip(state.model_of(action.row).movable_joints, positions_of(state, action.row), goal, strict=True)
     seconds = max((abs(to - at) / joint_speed(joint.velocity) for joint, at, to in moves if not joint.mimic), default=0)
-    begin_leg(scene, action, goal, min(state.ticks(seconds), NEVER // 2))
+    begin_leg(scene, action, goal, min(state.ticks(seconds / pace), NEVER // 2))
 
 
 def freeze(state: State, action: Handling) -> None:

@@ -19,6 +19,8 @@ _ORIGIN = (0.0, 0.0, 0.0)
 _UNMOVED = 1e-6
 _SWAYED = 3e-3
 """The same for dynamic bodies, which never stand quite still."""
+_GENTLY = 0.5
+"""The pace at which a dynamic arm comes down. Its motors cannot stop it at once, and it would strike the item."""
 _LEAST_CLEARANCE = 0.03
 
 
@@ -75,7 +77,8 @@ def plan_descent(state: State, action: Handling, arm: Arm, target: list[float], 
 def descend(scene: Scene, action: Handling) -> bool:
     """Begin the next leg of a planned descent. True once the arm is down, and has begun to go back up."""
     action.stage = {UNPLANNED: APPROACHING, APPROACHING: CLOSING, CLOSING: LEAVING}[action.stage]
-    glide(scene, action, action.plan[action.stage == CLOSING])
+    closing = action.stage == CLOSING
+    glide(scene, action, action.plan[closing], _GENTLY if closing and action.row in scene.state.physics.bodies else 1.0)
     return action.stage == LEAVING
 
 
