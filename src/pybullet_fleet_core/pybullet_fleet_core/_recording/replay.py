@@ -5,8 +5,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-from .._facade.engine import Engine
-from .._facade.journal import Command
+from .._facade.engine import Command, Engine
 from .._facade.services import Code
 from .._facade.simulation import Simulation
 from .._state import difference
