@@ -68,7 +68,9 @@ def test_a_run_with_dynamic_bodies_and_every_command_for_them_replays_from_its_s
         assert {entry["command"] for entry in recording.commands()} >= _NEED_PHYSICS
         sought = recording.simulation(sim.time - 0.1)
     sought.step()
-    assert np.abs(sought.group(sought.objects).positions - sim.group(sim.objects).positions).max() < 0.002
+    # The box is being pushed, so seeking is only close. A step too many or too few would be twice as far off.
+    off = np.abs(sought.group(sought.objects).positions - sim.group(sim.objects).positions).max()
+    assert off < np.linalg.norm(sim.robots[0].velocity) * sim.timestep / 2
 
 
 def test_a_recording_that_begins_while_bodies_are_in_contact_verifies(tmp_path):
