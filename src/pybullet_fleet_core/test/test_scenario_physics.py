@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pybullet_fleet_core import FleetError, FleetWarning, Simulation
+from pybullet_fleet_core import FleetError, FleetWarning, Pose, Simulation
 from pybullet_fleet_core._cli import main
 from pybullet_fleet_core.scenario import Run, Scenario
 
@@ -98,6 +98,17 @@ def test_an_order_for_a_box_that_is_too_heavy_fails_and_names_it(write):
     results = Scenario.load(write("mass: 3", "mass: 500"), duration=200).run()
     assert (results.orders.done, results.orders.failed, results.orders.in_progress) == (0, 1, 0)
     assert "box_1_0" in results.failures[0][0]
+
+
+def test_a_box_that_no_robot_gets_behind_fails_its_order_and_is_put_back(write):
+    sim = Scenario.load(write(), duration=60).build()
+    run, item, wall = Run.of(sim), sim["box_1_0"], sim["west_wall"]
+    item.set_pose(Pose.from_xyz(wall.pose.position[0] + wall.shapes[0].size[0] / 2 + 0.21, 0, 0.2))
+    while not (run.orders.failed or run.done):
+        sim.step()
+    assert (run.orders.done, run.orders.failed) == (0, 1)
+    assert "put back" in run.results().failures[0][0]
+    assert item.pose.position == pytest.approx((3, 0, 0.2), abs=0.01)
 
 
 def test_the_yard_grows_with_its_fleet_and_the_seed_scatters_its_boxes():

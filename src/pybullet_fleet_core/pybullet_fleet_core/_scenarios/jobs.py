@@ -15,7 +15,7 @@ from .crew import Crew, Step, Worker
 from .loads import Loads
 from .orders import ATTEMPTS, OrderRecord, Orders
 from .plan import Plan
-from .pushing import MOST_MOVES, Pushing
+from .pushing import Pushing
 from .statistics import Statistics
 
 SERVICE = "scenario"
@@ -167,12 +167,12 @@ class Jobs:
         pushing = Pushing(sim._engine.state, self._plan, self._crew)
         if pushing.is_done(worker, order):
             self._complete(sim, worker)
-        elif worker.setbacks < MOST_MOVES:
+        elif cause := pushing.give_up(sim, worker):
+            self._release(worker)
+            self._orders.fail(cause)
+        else:
             worker.setbacks += 1
             return pushing.next_move(worker, order)
-        else:
-            self._release(worker)
-            self._orders.fail(f"{worker.load!r} was not at its place after {MOST_MOVES} moves.")
         worker.load, worker.setbacks = "", 0
         self._crew.set_step(worker, Step.REST)
         return None

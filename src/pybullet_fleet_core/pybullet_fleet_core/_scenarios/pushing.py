@@ -5,10 +5,12 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
+from .._facade.simulation import Simulation
 from .._state.actions import Move
 from .._state.state import State
 from .._state.table import NO_DRIVE
 from ..errors import UnreachableGoalError
+from ..geometry import Pose
 from .crew import Crew, Step, Worker
 from .loads import extent
 from .orders import OrderRecord
@@ -16,8 +18,10 @@ from .plan import Plan
 
 THERE = 0.4
 """Within this many metres of its place, an object has been pushed there."""
-MOST_MOVES = 25
-"""For one order. An object against a wall, or one that is too heavy, would otherwise keep its robot for ever."""
+_MOST_MOVES = 25
+"""For one order. An object that is too heavy would otherwise keep its robot for ever."""
+_ASTRAY, _MOST_FOR_A_STRAY = 1.5, 8
+"""An object that is so many metres beyond all places may well be against a wall, where no robot gets behind it."""
 _GAP, _STROKE = 0.1, 3.0
 _IN_LINE = 0.2
 """How far to the side of its middle, in metres, an object may be met."""
@@ -53,20 +57,41 @@ class Pushing:
         row = self._state.rows.get(worker.load)
         return row is not None and abs(self._at(row) - self._place(order.destination)) <= THERE
 
+    def give_up(self, sim: Simulation, worker: Worker) -> str:
+        """Why the order has failed, or "" while it is worth another move. A stray is put back on a free place."""
+        state, row = self._state, self._state.rows.get(worker.load)
+        if row is not None and worker.setbacks >= _MOST_FOR_A_STRAY:
+            places, (x, y, z) = np.array(self._plan.points)[:, :2], state.table.position[row].tolist()
+            if np.maximum(places.min(axis=0) - (x, y), (x, y) - places.max(axis=0)).max() > _ASTRAY:
+                others = state.table.position[[*state.physics.bodies, *(each.row for each in self._crew.workers)], :2]
+                room = np.linalg.norm(places[:, None] - others, axis=2).min(axis=1)
+                if room.max() > sum(extent(state.model_of(each)).radius for each in (row, worker.row)):
+                    sim[worker.load].set_pose(Pose([*places[room.argmax()].tolist(), z]))
+                    return "An object had strayed from the places, and was put back on one."
+        return f"{worker.load!r} was not at its place after {_MOST_MOVES} moves." * (worker.setbacks >= _MOST_MOVES)
+
     def next_move(self, worker: Worker, order: OrderRecord) -> Move:
         state, robot = self._state, worker.row
+        reverse = False
         if worker.step is Step.BACK_OFF:
-            # Both of two that meet head on go to their right, and so pass each other.
             ahead = cmath.rect(1.0, state.table.yaw.item(robot))
-            back = self._at(robot) - _BACK * ahead
-            path = [back, back - 1j * _ASIDE * ahead]
+            shove = self._shove(robot) / ahead
+            # Two that stand back to back would only press harder by reversing.
+            reverse = shove.real <= 0
+            clear = self._at(robot) + _BACK * ahead * (-1 if reverse else 1)
+            # Both of two that meet head on go to their right, and so pass each other.
+            path = [clear, clear + 1j * _ASIDE * ahead * (1 if shove.imag > abs(shove.real) else -1)]
         else:
             if worker.load not in state.rows:
                 worker.load = self._choose(robot, order)
             path = self._way(robot, state.rows[worker.load], self._place(order.destination))
         height = state.table.position.item(robot, 2)
-        reverse = worker.step is Step.BACK_OFF
         return Move([(point.real, point.imag, height) for point in path], None, reverse, None, _PATIENCE)
+
+    def _shove(self, robot: int) -> complex:
+        """The force of all that it pressed on in the last step."""
+        met = (each for each in self._state.physics.contacts if robot in (each.first, each.second) and not each.support)
+        return sum((complex(*each.normal[:2]) * each.force * (1 if each.first == robot else -1) for each in met), 0j)
 
     def _choose(self, robot: int, order: OrderRecord) -> str:
         """The one nearest the origin, of those that no robot has and that are not there already."""
