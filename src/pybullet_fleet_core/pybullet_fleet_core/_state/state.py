@@ -112,6 +112,11 @@ class State:
         driven: Flags = self.table.drive[rows] != NO_DRIVE
         return driven & ~np.isin(rows, list(self.site.readonly)) if self.site.readonly else driven
 
+    def robot_carrying(self, row: int) -> int:
+        """The robot that it is the cargo of, or -1. A lift does not count."""
+        carrier: int = self.table.carrier.item(row)
+        return carrier if carrier >= 0 and self.table.drive.item(carrier) != NO_DRIVE else -1
+
     def is_drained(self, row: int) -> bool:
         """Whether it has a battery, and that is empty."""
         return bool(self.table.charge.item(row) <= 0 < self.table.battery.item(row, 0))

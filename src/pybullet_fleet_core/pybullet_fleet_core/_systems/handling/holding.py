@@ -37,9 +37,8 @@ def why_fixed(state: State, row: int) -> str:
 
 def holder_of(state: State, item: int) -> int:
     """The robot or the ingestor that has an item, or -1. A lift does not count."""
-    carrier: int = state.table.carrier.item(item)
-    if carrier >= 0 and state.table.drive.item(carrier) != NO_DRIVE:
-        return carrier
+    if (robot := state.robot_carrying(item)) >= 0:
+        return robot
     return next((row for row in state.site.holding if state.site.workcells[row].item == item), -1)
 
 

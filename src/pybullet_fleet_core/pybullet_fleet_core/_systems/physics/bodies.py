@@ -21,16 +21,10 @@ def wheel_columns(state: State, row: int) -> list[int]:
     return [wheel.column for wheel in wheels_of(state.model_of(row))] if is_mobile(state, row) else []
 
 
-def holder_of(state: State, row: int) -> int:
-    """The robot that carries it, or -1."""
-    carrier: int = state.table.carrier.item(row)
-    return carrier if carrier >= 0 and state.table.drive.item(carrier) != NO_DRIVE else -1
-
-
 def free_rows(state: State) -> Ints:
     """A dynamic object counts as kinematic while a kinematic robot, a conveyor's queue or an ingestor has it."""
     bodies, cells = state.physics.bodies, state.site.workcells
-    held = {row: holder for row in carried_rows(state) if (holder := holder_of(state, row)) >= 0}
+    held = {row: holder for row in carried_rows(state) if (holder := state.robot_carrying(row)) >= 0}
     taken = {*state.handling.riding, *(cells[cell].item for cell in state.site.holding)} - held.keys()
     taken.update(row for row, holder in held.items() if holder not in bodies)
     return np.array(sorted(bodies.keys() - taken), dtype=np.int64)
@@ -45,7 +39,7 @@ def release(state: State) -> None:
     """Take note of the cargo that no dynamic robot holds any more."""
     bodies = state.physics.bodies
     for row in [row for row, body in bodies.items() if body.grasp or body.borrowed]:
-        if holder_of(state, row) not in bodies:
+        if state.robot_carrying(row) not in bodies:
             bodies[row].grasp = []
             if bodies[row].borrowed:
                 make_kinematic(state, row)

@@ -11,7 +11,7 @@ from ..._state.physics import ContactRecord, Guide
 from ..._state.state import State
 from ..._state.table import DISABLED, FOLLOW_TWIST, Ints
 from ...geometry import Floats, quat_to_yaw
-from .bodies import holder_of, is_mobile
+from .bodies import is_mobile
 from .leash import is_on_path
 from .swap import motion_of
 
@@ -36,7 +36,7 @@ def batch_of(state: State, rows: Ints, starts: dict[int, tuple[list[float], list
     for index, (row, body) in enumerate(zip(numbers, records, strict=True)):
         if body.grasp:
             entry = bodies[index]
-            entry["holder"], entry["grip"], entry["grasp"] = holder_of(state, row), table.grip[row], body.grasp
+            entry["holder"], entry["grip"], entry["grasp"] = state.robot_carrying(row), table.grip[row], body.grasp
         if (guide := body.guide) is not None:
             end = motion_of(guide)
             start, positions = starts.get(row, (end, guide.joints))

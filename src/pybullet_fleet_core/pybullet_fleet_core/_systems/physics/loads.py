@@ -8,7 +8,6 @@ from ..._backends.scene import Scene
 from ..._state.state import State
 from ..._state.table import NO_DRIVE
 from ..handling.bulk import bulk_at
-from .bodies import holder_of
 
 
 def _bearers(state: State) -> dict[int, int]:
@@ -24,10 +23,10 @@ def _bearers(state: State) -> dict[int, int]:
     if not ((table.drive[lowers] != NO_DRIVE) | (table.carrier[lowers] >= 0)).any():
         return bearers
     for upper in sorted(below, key=lambda row: table.position.item(row, 2)):
-        if upper not in state.physics.bodies or table.drive.item(upper) != NO_DRIVE or holder_of(state, upper) >= 0:
+        if upper not in state.physics.bodies or table.drive.item(upper) != NO_DRIVE or state.robot_carrying(upper) >= 0:
             continue
         robots = {
-            row if table.drive.item(row) != NO_DRIVE else bearers.get(row, holder_of(state, row))
+            row if table.drive.item(row) != NO_DRIVE else bearers.get(row, state.robot_carrying(row))
             for row in below[upper]
         }
         # What also rests on something else does not come along.

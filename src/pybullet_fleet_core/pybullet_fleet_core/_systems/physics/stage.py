@@ -14,7 +14,7 @@ from ...errors import FleetError
 from ...geometry import Pose
 from ..handling.bulk import pose_of
 from . import abilities, arrivals, exchange, leash, swap
-from .bodies import carried_rows, free_rows, holder_of, is_mobile, make_dynamic, release
+from .bodies import carried_rows, free_rows, is_mobile, make_dynamic, release
 from .loads import Loads
 from .swap import Truth
 
@@ -87,7 +87,7 @@ class Stage:
         for row in regripped:
             body, table = bodies[row], state.table
             swap.put(state, row, swap.hand_of(state, row) * Pose(body.grasp[:3], body.grasp[3:]))
-            table.velocity[row], body.spin, body.rested = table.velocity[holder_of(state, row)], (0.0, 0.0, 0.0), 0
+            table.velocity[row], body.spin, body.rested = table.velocity[state.robot_carrying(row)], (0.0, 0.0, 0.0), 0
         batch = exchange.batch_of(state, rows, self._guides)
         batch.bodies["limits"][rows.searchsorted(list(self._drivers))] = self._limits
         try:
@@ -106,7 +106,7 @@ class Stage:
         state, bodies, regripped = self._scene.state, self._scene.state.physics.bodies, []
         release(state)
         for row in carried_rows(state):
-            if holder_of(state, row) in bodies:
+            if state.robot_carrying(row) in bodies:
                 if row not in bodies:
                     make_dynamic(state, row, borrowed=True)
                 held, body = swap.hand_of(state, row).inverse() * pose_of(state, row), bodies[row]

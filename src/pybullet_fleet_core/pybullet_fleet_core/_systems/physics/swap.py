@@ -13,7 +13,7 @@ from ..._state.table import FOLLOW_PATH, Ints
 from ...geometry import Floats, Pose, quat_multiply
 from ..handling.bulk import pose_of
 from ..handling.reaching import link_pose
-from .bodies import holder_of, wheel_columns
+from .bodies import wheel_columns
 
 _LEVEL = 0.001
 """A body that leans by fewer radians counts as upright."""
@@ -82,7 +82,7 @@ def motion_of(guide: Guide) -> list[float]:
 
 def hand_of(state: State, item: int) -> Pose:
     """The pose of the link, or else of the robot, that holds it."""
-    holder, link = holder_of(state, item), state.table.grip.item(item)
+    holder, link = state.robot_carrying(item), state.table.grip.item(item)
     return link_pose(state, holder, link) if link >= 0 else pose_of(state, holder)
 
 
