@@ -1,7 +1,5 @@
 """A recording in place of a simulation."""
 
-import os
-
 from pybullet_fleet_core.errors import InvalidValueError
 
 from .parameters import Parameters
@@ -20,7 +18,7 @@ class Playback:
 
         if 0 < parameters.replay_end < parameters.replay_start:
             raise InvalidValueError("The parameter replay_end is before replay_start.")
-        self.recording = Recording(os.path.expanduser(parameters.replay))  # noqa: PTH111 (`Path` can raise)
+        self.recording = Recording(parameters.replay)
         try:
             self.sim = self.recording.playback(parameters.replay_start or None)
         except BaseException:

@@ -1,6 +1,5 @@
 """The recording that the node writes."""
 
-import os
 from typing import TYPE_CHECKING
 
 from rclpy.node import Node
@@ -29,9 +28,8 @@ class RunningRecorder:
         if parameters.record:
             from pybullet_fleet_core import recording
 
-            file = os.path.expanduser(parameters.record)  # noqa: PTH111 (`Path` can raise)
             with warnings_logged(node):
-                self._recorder = recording.Recorder(sim, file, rate=parameters.record_rate)
+                self._recorder = recording.Recorder(sim, parameters.record, rate=parameters.record_rate)
 
     def fail(self, error: RecordingError) -> None:
         """Robots that others depend on are worth more than the recording of them, so the node goes on."""
