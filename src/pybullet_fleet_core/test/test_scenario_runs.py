@@ -121,10 +121,10 @@ def test_orders_arrive_as_a_poisson_stream_whatever_the_fleet(tmp_path):
 
 def test_a_backlog_takes_no_memory(tmp_path):
     sizes = []
-    for per_hour in (1e5, 1e6):
+    for per_hour, spread in ((1e5, 0.06), (1e6, 0.03)):
         sim, run = start(tmp_path, YARD, orders=[STREAM | {"per_hour": per_hour}])
         sim.step(1000)
-        assert orders(run).waiting == pytest.approx(per_hour / 36, rel=0.06)
+        assert orders(run).waiting == pytest.approx(per_hour / 36, rel=spread)
         sizes.append(len(sim.snapshot()))
     assert sizes[1] < 1.03 * sizes[0]
 
