@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -168,6 +170,18 @@ def events_of(sim, kind):
     seen = []
     sim.on_event(kind, seen.append)
     return seen
+
+
+def hash_in_a_fresh_process(file, steps):
+    """The state hash that a saved snapshot reaches there after `steps`."""
+    program = (
+        "from pybullet_fleet_core import Simulation\n"
+        f"sim = Simulation.from_snapshot(open({file.name!r}, 'rb').read())\n"
+        f"sim.step({steps})\n"
+        "print(sim.state_hash())"
+    )
+    command = [sys.executable, "-c", program]
+    return subprocess.run(command, cwd=file.parent, capture_output=True, text=True, check=True).stdout.strip()
 
 
 def leaves(node):

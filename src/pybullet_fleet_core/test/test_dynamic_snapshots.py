@@ -1,15 +1,13 @@
 """Snapshots of dynamic bodies, and kinematic robots beside them."""
 
 import dataclasses
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from dynamic_scenes import at_work, crate, dynamic, world
 from handling_scenes import at
 from lane_scenes import graph_of
-from scenes import random_scene
+from scenes import hash_in_a_fresh_process, random_scene
 from state_graph import contents, differences
 
 from pybullet_fleet_core import GoToAction, MoveAction, PickAction, Pose, SimObject, Simulation
@@ -42,16 +40,9 @@ def test_a_restored_run_starts_from_the_same_state_and_goes_on_closely(job):
 def test_a_snapshot_goes_on_in_a_fresh_process_exactly_as_in_this_one(tmp_path):
     sim = at_work("carrying")
     sim.save_snapshot(tmp_path / "saved")
-    program = (
-        "from pybullet_fleet_core import Simulation\n"
-        "sim = Simulation.from_snapshot(open('saved', 'rb').read())\n"
-        "sim.step(10)\n"
-        "print(sim.state_hash())"
-    )
-    output = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True)
     copy = sim.fork()
     copy.step(10)
-    assert output.stdout.strip() == copy.state_hash()
+    assert hash_in_a_fresh_process(tmp_path / "saved", 10) == copy.state_hash()
 
 
 def test_every_field_of_the_dynamic_state_is_restored_while_it_is_in_use(tmp_path):

@@ -1,13 +1,23 @@
 import json
 import resource
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import ARM, at, events_of, forged, go, leaves, random_scene, robot, run, write_walls
+from scenes import (
+    ARM,
+    at,
+    events_of,
+    forged,
+    go,
+    hash_in_a_fresh_process,
+    leaves,
+    random_scene,
+    robot,
+    run,
+    write_walls,
+)
 
 from pybullet_fleet_core import ErrorCode, FleetError, Simulation
 from pybullet_fleet_core._state.packing import unpack
@@ -73,14 +83,7 @@ def test_a_snapshot_opens_in_a_fresh_process_without_the_source_files(tmp_path):
     mesh.unlink()
     model.unlink()
     sim.step(50)
-    program = (
-        "from pybullet_fleet_core import Simulation\n"
-        "sim = Simulation.from_snapshot(open('saved', 'rb').read())\n"
-        "sim.step(50)\n"
-        "print(sim.state_hash())"
-    )
-    output = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert output.stdout.strip() == sim.state_hash()
+    assert hash_in_a_fresh_process(tmp_path / "saved", 50) == sim.state_hash()
 
 
 def test_every_field_of_the_state_is_saved_or_known_to_be_derived():
