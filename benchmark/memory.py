@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +12,8 @@ import numpy as np
 from pybullet_fleet_core import MoveAction, PickAction, Pose, Simulation, WaitAction
 from pybullet_fleet_core.recording import Recorder
 from pybullet_fleet_core.scenario import Run, Scenario
+
+from .timing import resident_bytes
 
 FLAT = 1.05
 _PAIRS = 50
@@ -26,8 +27,7 @@ def measure(title: str, sim: Simulation, quarter: Callable[[], object]) -> None:
         quarter()
         snapshot = len(sim.snapshot())
         gc.collect()
-        resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-        readings.append((resident / 2**20, sys.getallocatedblocks() / 1000, snapshot / 1024))
+        readings.append((resident_bytes() / 2**20, sys.getallocatedblocks() / 1000, snapshot / 1024))
     print(f"\n{title}: after each quarter, and the last over the first\n")
     for name, values in zip(
         ("resident MiB", "1,000 Python blocks", "snapshot KiB"), np.transpose(readings), strict=True

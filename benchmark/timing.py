@@ -1,7 +1,9 @@
 """Timing the grid workload in the same way for every simulator."""
 
 import json
+import os
 from collections.abc import Callable
+from pathlib import Path
 from time import perf_counter
 
 import numpy as np
@@ -18,6 +20,10 @@ def time_steps(step: Callable[[], object]) -> float:
     for _ in range(TIMED_STEPS):
         step()
     return (perf_counter() - start) * 1000 / TIMED_STEPS
+
+
+def resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
 def report(spawn_ms: float, step_ms: float, starts: ArrayLike, ends: ArrayLike, collisions: int) -> None:
