@@ -71,6 +71,8 @@ def set_poses(engine: Engine, rows: Ints, poses: checks.Poses) -> None:
     actions.displaced(engine.backend.scene, rows)
     handling.displaced(engine.backend.scene, rows)
     site.displaced(state, rows)
+    if "teleported" in state.events.watched:
+        state.emit("teleported", tuple(state.names[row] for row in rows.tolist()))
 
 
 def _take_cargo_along(engine: Engine, rows: Ints, positions: Floats, orientations: Floats) -> None:
@@ -156,6 +158,7 @@ def set_joints(engine: Engine, row: int, values: Mapping[str, float], *, at_once
     scene.joints_changed(row, moved=at_once)
     if at_once:
         bodies.joints_placed(state, row, columns)
+        state.emit("teleported", (state.names[row],))
     for item, grasp in zip(gripped, grasps, strict=True):
         pose = link_pose(state, row, state.table.grip[item]) * grasp
         holding.move_to(scene, item, [*pose.position, *pose.orientation])

@@ -11,7 +11,7 @@ import numpy as np
 from .._models.description import Shape
 from .._models.kinematics import link_poses
 from .._state.state import MOMENTS
-from .._state.table import COLLISION_MODES, Ints
+from .._state.table import COLLISION_MODES, DIFFERENTIAL, Ints
 from .._systems import actions, removal
 from .._systems.handling import handler
 from .._systems.traffic import gates
@@ -19,6 +19,7 @@ from ..errors import InvalidValueError, RemovedObjectError, UnsupportedError
 from ..geometry import Pose
 from . import checks, commands, spawning
 from .actions import A, Action, action_of, add_actions
+from .batteries import Battery, battery_of
 from .engine import Engine
 from .journal import command
 from .physics import require_physics
@@ -269,6 +270,16 @@ class Agent(SimObject):
         commands.stop(self._engine.state, self._rows)
 
     @property
+    def drive(self) -> str:
+        """Either "omni" or "differential"."""
+        return "differential" if self._engine.state.table.drive.item(self._row) == DIFFERENTIAL else "omni"
+
+    @property
+    def ground(self) -> bool:
+        """Whether it keeps to its height, as every differential robot does."""
+        return bool(self._engine.state.table.grounded[self._row])
+
+    @property
     def distance_driven(self) -> float:
         """Metres since the robot was spawned. Teleports do not count."""
         return float(self._engine.state.table.odometer[self._row])
@@ -307,6 +318,11 @@ class Agent(SimObject):
             raise UnsupportedError(f"{self._name!r} has no battery, since it is no slotcar.")
         self._engine.state.table.charge[self._row] = checks.number("charge", charge, 0, 1)
         actions.displaced(self._engine.backend.scene, self._rows)
+
+    @property
+    def battery(self) -> Battery | None:
+        """None for a robot that has no `charge`."""
+        return battery_of(self._engine.backend.scene, self._row)
 
     @property
     def stalled(self) -> bool:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -71,6 +72,15 @@ class Shape:
 
 
 @dataclass(frozen=True)
+class Visual:
+    """One visual element of a link. A mesh is not read, but named by a URI that ROS's tools can open."""
+
+    shape: Shape
+    uri: str = ""
+    scale: Vector = (1.0, 1.0, 1.0)
+
+
+@dataclass(frozen=True)
 class Link:
     """A rigid part of a model. The links of nested models have scoped names, such as ``arm::wrist``."""
 
@@ -85,6 +95,8 @@ class Link:
     inertia: Inertia | None = None
     """The tensor's ixx, iyy, izz, ixy, ixz and iyz in kg m², about the centre and in the link's axes. None where the
     file gives none that a body can have."""
+    visuals: Callable[[], tuple[Visual, ...]] = field(default=tuple, compare=False, repr=False)
+    """Reads them. They name files of this machine, so they are in no snapshot and no hash."""
 
 
 @dataclass(frozen=True)

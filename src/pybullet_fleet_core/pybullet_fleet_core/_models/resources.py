@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from ..errors import ModelError
 from .builtin import DATA, MODELS, RESERVED, STOCK
@@ -140,6 +140,16 @@ class Finder:
             # Permission comes first, so that an answer never tells whether a forbidden file exists.
             self._found[key] = next((path for path in paths if self.allows(path) and exists(path)), None)
         return self._found[key]
+
+    def ros_uri(self, uri: str, referrer: Path | None) -> str | None:
+        """How ROS's tools find that file: by its package if that is installed, and else by its whole path."""
+        path = self.find(uri, referrer)
+        if path is None:
+            return None
+        name = uri.partition("://")[2].partition("/")[0]
+        if (share := ros_share(name, self._prefixes)) and name and path.is_relative_to(share):
+            return f"package://{name}/{quote(path.relative_to(share).as_posix())}"
+        return path.as_uri()
 
     def package(self, name: str, referrer: Path) -> Path | None:
         """The folder that ``package://name`` stands for."""

@@ -1,13 +1,14 @@
-"""The collision shapes of an SDF link."""
+"""The collision shapes and the visuals of an SDF link."""
 
 import math
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ..geometry import Floats, Pose
-from .description import Shape
+from .description import Link, Shape
 from .inertials import surface_friction
 from .markup import Element
 from .parts import IDENTITY, compose, direction
@@ -15,6 +16,7 @@ from .polygons import cone, extrude
 from .reading import Color, Reading, color_of, match_colors
 from .sdf_frames import FrameGraph, read_pose
 from .text import quoted
+from .visuals import VisualReader
 
 _SHAPES = ("box", "sphere", "cylinder", "capsule", "ellipsoid", "cone", "plane", "mesh", "polyline")
 _SKIPPED = ("heightmap", "image")
@@ -36,6 +38,22 @@ def read_shapes(link: Element, frames: FrameGraph, reading: Reading) -> list[tup
             pose, mask, friction = compose(pose, shape.pose), _mask(collision), surface_friction(collision)
             shapes.append((collision, replace(shape, pose=pose, color=color, mask=mask, friction=friction)))
     return shapes
+
+
+def with_visuals(link: Link, element: Element, frames: FrameGraph, reading: Reading) -> Link:
+    look = partial(_look, link.pose, frames)
+    return replace(link, visuals=VisualReader(element.all("visual"), reading.finder, look, _visual_primitive))
+
+
+def _look(link: Pose, frames: FrameGraph, visual: Element) -> tuple[Pose, Color | None]:
+    pose, relative_to = read_pose(visual)
+    return link.inverse() * frames.pose(relative_to, visual) * pose if relative_to else pose, _color(visual)
+
+
+def _visual_primitive(visual: Element) -> Shape:
+    for element in visual.need("geometry").all("box", "sphere", "cylinder", "capsule", "ellipsoid"):
+        return _primitive(element)
+    raise visual.error("URDF has no such shape.")
 
 
 def _color(visual: Element) -> Color | None:

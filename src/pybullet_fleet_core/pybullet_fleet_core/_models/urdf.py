@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 
 from ..errors import UnknownNameError
 from ..geometry import Pose
@@ -37,6 +38,7 @@ from .parts import (
 from .plugins import Roles, read_plugins
 from .reading import Color, Reading, color_of, match_colors
 from .text import quoted
+from .visuals import VisualReader
 
 _HELD_STILL = ("floating", "planar", "spherical")
 _ZERO = re.compile(r"0+\.?0*|\.0+")
@@ -66,6 +68,11 @@ def read_urdf(robot: Element, reading: Reading) -> Part:
     frictions = _frictions(robot)
     links = tuple(
         _link(elements[name], poses[name], _shapes(elements[name], palette, frictions[name], reading)) for name in names
+    )
+    look = partial(_look, palette)
+    links = tuple(
+        replace(link, visuals=VisualReader(elements[link.name].all("visual"), reading.finder, look, _primitive))
+        for link in links
     )
     joints = tuple(_joint(joint, frames) for joint in robot.all("joint"))
     frames = {joint.name: Frame(links[joint.child].pose, joint.child) for joint in joints} | frames
@@ -202,12 +209,17 @@ def _own_color(material: Element) -> Color | None:
     return next((color_of(color.get("rgba")) for color in material.all("color")), None)
 
 
+def _color(palette: dict[str, Color], visual: Element) -> Color | None:
+    return next((_own_color(each) or palette.get(each.get("name")) for each in visual.all("material")), None)
+
+
+def _look(palette: dict[str, Color], visual: Element) -> tuple[Pose, Color | None]:
+    return _origin(visual), _color(palette, visual)
+
+
 def _shapes(link: Element, palette: dict[str, Color], friction: float | None, reading: Reading) -> tuple[Shape, ...]:
     link.note_typos("collision visual")
-    visuals = [
-        next((_own_color(material) or palette.get(material.get("name")) for material in visual.all("material")), None)
-        for visual in link.all("visual")
-    ]
+    visuals = [_color(palette, visual) for visual in link.all("visual")]
     collisions = link.all("collision")
     return tuple(
         replace(
@@ -220,19 +232,28 @@ def _shapes(link: Element, palette: dict[str, Color], friction: float | None, re
     )
 
 
-def _shape(collision: Element, reading: Reading) -> Shape:
-    collision.note_typos("origin geometry")
-    geometry = collision.need("geometry")
+def _geometry(owner: Element) -> Element:
+    geometry = owner.need("geometry")
     if len(geometry.children) != 1:
         raise geometry.error(f"it must hold one shape, but holds {len(geometry.children)}.")
-    (element,) = geometry.children
-    if element.tag == "box":
-        x, y, z = element.sizes(3, "size")
-        return Shape("box", (x, y, z))
+    return geometry.children[0]
+
+
+def _shape(collision: Element, reading: Reading) -> Shape:
+    collision.note_typos("origin geometry")
+    element = _geometry(collision)
     if element.tag == "mesh":
         element.note_typos("", "filename scale")
         scale = element.numbers(3, "scale") if element.get("scale") else (1.0, 1.0, 1.0)
         return Shape("mesh", mesh=reading.mesh(element, element.word("filename"), scale))
+    return _primitive(collision)
+
+
+def _primitive(owner: Element) -> Shape:
+    element = _geometry(owner)
+    if element.tag == "box":
+        x, y, z = element.sizes(3, "size")
+        return Shape("box", (x, y, z))
     if element.tag not in ("sphere", "cylinder", "capsule"):
         raise element.error("a shape must be a box, sphere, cylinder, capsule or mesh.")
     width = 2 * element.sizes(1, "radius")[0]

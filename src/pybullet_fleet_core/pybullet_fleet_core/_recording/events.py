@@ -7,7 +7,8 @@ from .._state.records import EventKind
 from ..errors import ErrorCode
 from .values import record_from, request_of
 
-KINDS: tuple[EventKind, ...] = get_args(EventKind)
+KINDS: tuple[EventKind, ...] = tuple(kind for kind in get_args(EventKind) if kind != "teleported")
+"""A teleport is in the recording as its command, and a digital twin makes one for each robot in each step."""
 Pending = tuple[EventKind, int, tuple[str, ...], ActionRecord | None]
 
 

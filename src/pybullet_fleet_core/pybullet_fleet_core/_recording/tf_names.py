@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 BASE_LINK = "base_link"
+ODOM = "odom"
 # A robot of this name would have the fleet's own action as its endpoint.
 RESERVED = ("fleet",)
 

@@ -33,7 +33,7 @@ def _flatten(value: Any) -> Any:
         fields = {
             field.name: _flatten(getattr(value, field.name))
             for field in dataclasses.fields(value)
-            if field.name not in optional or getattr(value, field.name) != field.default
+            if field.compare and (field.name not in optional or getattr(value, field.name) != field.default)
         }
         return {"record": type(value).__name__, **fields}
     if isinstance(value, tuple):

@@ -21,6 +21,7 @@ EventKind: TypeAlias = Literal[
     "lift_changed",
     "item_arrived",
     "deadlock",
+    "teleported",
 ]
 
 
