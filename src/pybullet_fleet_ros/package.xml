@@ -12,6 +12,7 @@
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
   <exec_depend>pybullet_fleet_core</exec_depend>
   <exec_depend>pybullet_fleet_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

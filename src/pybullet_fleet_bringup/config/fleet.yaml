@@ -54,12 +54,17 @@
     # robot_endpoints: [robot_1, "forklift_*"]
     cmd_vel_stamped: false
     cmd_vel_timeout: 0.5
+    always_odom: false
+    # external_localization: [robot_1, "forklift_*"]
+    namespaced_tf: false
 
     # The most messages per second of wall time. 0: after every step.
     clock_rate: 1000.0
     tf_rate: 50.0
     pose_rate: 50.0
     joint_state_rate: 50.0
+    odom_rate: 50.0
+    battery_rate: 1.0
     contact_rate: 50.0
     marker_rate: 10.0
     feedback_rate: 5.0

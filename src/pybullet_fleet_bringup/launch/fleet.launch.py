@@ -41,6 +41,12 @@ OVERRIDES = {
     "collision_method": (str, "hybrid, closest_points or contact_points."),
     "dynamic": (str, "Names or glob patterns of the robots and objects that are dynamic, separated by commas."),
     "physics_window": (bool, "Whether to open PyBullet's own window."),
+    "robot_endpoints": (str, "Names or glob patterns of robots that get endpoints in any fleet, separated by commas."),
+    "cmd_vel_stamped": (bool, "Whether cmd_vel topics take a TwistStamped rather than a Twist."),
+    "cmd_vel_timeout": (float, "Simulated seconds for which a cmd_vel message holds. 0: until the next one."),
+    "always_odom": (bool, "Whether TF has <robot>/odom even before that topic has had a subscriber."),
+    "external_localization": (str, "Names or glob patterns of the robots that have a localiser, separated by commas."),
+    "namespaced_tf": (bool, "Whether robots also have their frames, unprefixed, on <robot>/tf."),
 }
 OF_A_SCENARIO = ("robots", "duration")
 FILES = ("record", "resume", "replay")

@@ -6,6 +6,7 @@ from pybullet_fleet_core import Simulation
 
 from .clock import PlaybackClock, SimClock
 from .endpoints import Endpoints
+from .frames import Frames
 from .inventory import Inventory
 from .moves import OpenMoves
 from .pacer import Pacer
@@ -28,6 +29,7 @@ class Context:
         self.roster = Roster(sim)
         self.inventory = Inventory(sim)
         self.endpoints = Endpoints(self.roster, parameters)
+        self.frames = Frames(sim, self.endpoints, parameters)
         self.moves = OpenMoves(sim)
         self.scenario = RunningScenario(sim, from_start=bool(parameters.scenario or parameters.resume))
         self.physics_failures = Failures()

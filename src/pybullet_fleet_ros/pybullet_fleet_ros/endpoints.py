@@ -1,9 +1,15 @@
 """Which robots have endpoints of their own."""
 
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from .parameters import Parameters
 from .roster import Fleet, Roster
+
+
+def matches(name: str, patterns: Sequence[str]) -> bool:
+    """Whether one of them is the name itself, or a glob pattern that fits it."""
+    return name in patterns or any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
 class Endpoints:
@@ -27,9 +33,6 @@ class Endpoints:
             self._robots = {
                 token: name
                 for name, token in fleet.ros_names.items()
-                if small
-                or self._robots.get(token) == name
-                or name in patterns
-                or any(fnmatchcase(name, pattern) for pattern in patterns)
+                if small or self._robots.get(token) == name or matches(name, patterns)
             }
         return self._robots

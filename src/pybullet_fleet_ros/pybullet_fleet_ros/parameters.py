@@ -73,10 +73,17 @@ class Parameters:
     robot_endpoints: tuple[str, ...] = _live((), "Names or glob patterns of robots that get endpoints in any fleet.")
     cmd_vel_stamped: bool = _at_start(False, "Whether cmd_vel topics take a TwistStamped rather than a Twist.")
     cmd_vel_timeout: float = _live(0.5, "Simulated seconds for which a cmd_vel message holds. 0: until the next one.")
+    always_odom: bool = _at_start(False, "Whether TF has <robot>/odom even before that topic has had a subscriber.")
+    external_localization: tuple[str, ...] = _at_start(
+        (), "Names or glob patterns of the robots whose transform from the world frame to odom a localiser publishes."
+    )
+    namespaced_tf: bool = _at_start(False, "Whether robots also have their frames, unprefixed, on <robot>/tf.")
     clock_rate: float = _rate(1000.0, "messages on /clock")
-    tf_rate: float = _rate(50.0, "messages on /tf")
+    tf_rate: float = _rate(50.0, "messages on each tf topic")
     pose_rate: float = _rate(50.0, "messages on fleet/poses")
-    joint_state_rate: float = _rate(50.0, "messages on fleet/joint_states")
+    joint_state_rate: float = _rate(50.0, "messages on each joint_states topic")
+    odom_rate: float = _rate(50.0, "messages on each odom topic")
+    battery_rate: float = _rate(1.0, "messages on each battery_state topic")
     contact_rate: float = _rate(50.0, "messages on fleet/contacts")
     marker_rate: float = _rate(10.0, "messages on each marker topic")
     feedback_rate: float = _rate(5.0, "feedback messages for each goal")
@@ -171,7 +178,7 @@ def _checked(name: str, value: Any) -> Any:
     kind = type(_FIELDS[name].default)
     if kind is tuple:
         # A launch argument is one string, so a list may be written as in PATH.
-        separator = "," if name in ("robot_endpoints", "dynamic") else os.pathsep
+        separator = "," if name in ("robot_endpoints", "external_localization", "dynamic") else os.pathsep
         items = value.split(separator) if isinstance(value, str) else value
         if isinstance(items, list | tuple) and all(isinstance(item, str) for item in items):
             return tuple(item for item in items if item)

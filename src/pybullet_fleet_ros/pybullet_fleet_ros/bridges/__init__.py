@@ -17,6 +17,7 @@ from .pause import PauseBridge
 from .playback import PlaybackBridge
 from .poses import PosesBridge
 from .rmf import RmfBridge
+from .robot import RobotBridge
 from .robots import RobotsBridge
 from .scenario import ScenarioBridge
 from .snapshots import SnapshotsBridge
@@ -29,6 +30,8 @@ __all__ = ["BRIDGES", "Bridge"]
 # The clock is first, so that stamps do not run ahead of it. Results are after the state that they speak of.
 BRIDGES: tuple[type[Bridge], ...] = (
     ClockBridge,
+    # Before TF, which shows the odom frames that it starts.
+    RobotBridge,
     TfBridge,
     PosesBridge,
     JointStatesBridge,

@@ -27,12 +27,18 @@ class CmdVelBridge(Bridge):
         if things is self._things:
             return
         self._things = things
-        for name in self._tokens.keys() - things.readonly_robots.keys():
+        if not (self._tokens or things.readonly_robots):
+            return
+        of_robots = set(self.context.roster.fleet.ros_names.values())
+        # One topic must not drive two robots, so a read-only one gives up a ROS name that a newcomer has got.
+        for name in [
+            name for name, at in self._tokens.items() if name not in things.readonly_robots or at in of_robots
+        ]:
             del self._tokens[name]
             for inlet in self._inlets.pop(name):
                 inlet.close()
         if newcomers := [name for name in things.readonly_robots if name not in self._tokens]:
-            taken = [*RESERVED, *self.context.roster.fleet.ros_names.values(), *self._tokens.values()]
+            taken = [*RESERVED, *of_robots, *self._tokens.values()]
             for name, token in ros_names(newcomers, taken, "robot").items():
                 self._tokens[name] = token
                 self._inlets[name] = self._open(name, f"{token}/cmd_vel", f"/model/{token}/cmd_vel")

@@ -1,20 +1,17 @@
-"""``/tf_static``: the root frame, and the links that are fixed to each robot's base."""
+"""``/tf_static``: the root frame, and what is fixed to each robot's base or, with endpoints, to any of its links."""
 
-import numpy as np
 from tf2_msgs.msg import TFMessage
 
-from pybullet_fleet_core import Pose
-from pybullet_fleet_core.ros_format import BASE_LINK, ros_names
+from pybullet_fleet_core import SimObject
+from pybullet_fleet_core.ros_format import BASE_LINK
 
-from .. import cdr
 from ..context import Context
+from ..frames import Static
 from ..outlets import LatchedOutlet
-from ..roster import Fleet
+from ..transforms import static_message
 from .base import Bridge
 
 _RATE = 20.0
-# These frames of a robot have other parents.
-_RESERVED = (BASE_LINK, "odom")
 
 
 class StaticTfBridge(Bridge):
@@ -25,19 +22,16 @@ class StaticTfBridge(Bridge):
         self._outlet = LatchedOutlet(context.node, TFMessage, "/tf_static")
 
     def update(self, now: float) -> None:
-        fleet = self.context.roster.fleet
-        if self._outlet.due(now, _RATE, fleet):
-            frames = self._frames(fleet)
-            poses = np.reshape([pose.position + pose.orientation for pose in frames.values()], (-1, 7))
-            template = cdr.transforms(list(frames))
-            self._outlet.publish(template.fill(self.context.clock.nanoseconds, poses[:, :3], poses[:, 3:]))
+        fleet, detailed = self.context.roster.fleet, self.context.frames.robots
+        if self._outlet.due(now, _RATE, (fleet, detailed)):
+            frames = dict(self.context.frames.above)
+            for robot, token in zip(fleet.group, fleet.ros_names.values(), strict=True):
+                own = detailed[token].static if token in detailed else self._on_base(robot)
+                frames |= {(f"{token}/{parent}", f"{token}/{child}"): pose for (parent, child), pose in own.items()}
+            self._outlet.publish(static_message(frames, self.context.clock.nanoseconds))
 
-    def _frames(self, fleet: Fleet) -> dict[tuple[str, str], Pose]:
-        root, world = self.context.parameters.root_frame, self.context.parameters.world_frame
-        frames = {(root, world): Pose()} if root not in ("", world) else {}
-        for robot in fleet.group:
-            links = robot.fixed_links
-            links.pop(BASE_LINK, None)
-            for link, token in ros_names(links, _RESERVED, "link").items():
-                frames[fleet.base_frame(robot.name), f"{fleet.ros_names[robot.name]}/{token}"] = links[link]
-        return frames
+    def _on_base(self, robot: SimObject) -> Static:
+        frames = self.context.frames.describe(robot).frames
+        return {
+            (BASE_LINK, each.name): each.pose for each in frames if (each.parent, each.kind) == (BASE_LINK, "fixed")
+        }
