@@ -78,6 +78,10 @@ class Parameters:
         (), "Names or glob patterns of the robots whose transform from the world frame to odom a localiser publishes."
     )
     namespaced_tf: bool = _at_start(False, "Whether robots also have their frames, unprefixed, on <robot>/tf.")
+    map_level: str = _live("", "The level that fleet/map shows. Empty: the lowest.")
+    map_resolution: float = _live(0.05, "The side of a cell of that map, in metres.")
+    map_min_height: float = _live(0.05, "What reaches above this many metres over the level is an obstacle in it.")
+    map_max_height: float = _live(1.0, "What is wholly above this many metres is none.")
     clock_rate: float = _rate(1000.0, "messages on /clock")
     tf_rate: float = _rate(50.0, "messages on each tf topic")
     pose_rate: float = _rate(50.0, "messages on fleet/poses")

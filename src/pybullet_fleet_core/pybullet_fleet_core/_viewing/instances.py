@@ -12,6 +12,7 @@ import rerun as rr
 
 from .._models.description import Model
 from .._models.kinematics import link_poses
+from .._models.tessellation import normals_of
 from .._state.model_store import digest_of
 from .._state.state import State
 from .._state.table import Flags, Ints
@@ -19,7 +20,7 @@ from ..geometry import Floats, quat_multiply, quat_rotate_vector
 from .census import FLOOR, HEADROOM, KINDS, VACANT, Levels
 from .entities import LIFTS, Entities, Labels
 from .palette import rgb
-from .solids import Piece, normals_of, pieces_of
+from .solids import Piece, pieces_of
 
 OVERHEAD = "overhead"
 _FOLDERS = ("building", "", "doors", "dispensers", "ingestors", "objects", "cargo", "robots", OVERHEAD)

@@ -13,6 +13,7 @@ from .joint_states import JointStatesBridge
 from .markers import MarkersBridge
 from .move_action import MoveActionBridge
 from .move_many import MoveManyBridge
+from .occupancy import OccupancyBridge
 from .pause import PauseBridge
 from .playback import PlaybackBridge
 from .poses import PosesBridge
@@ -41,6 +42,7 @@ BRIDGES: tuple[type[Bridge], ...] = (
     StaticTfBridge,
     MarkersBridge,
     CollisionMarkersBridge,
+    OccupancyBridge,
     MoveActionBridge,
     MoveManyBridge,
     RobotsBridge,

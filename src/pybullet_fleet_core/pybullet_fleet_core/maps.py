@@ -1,0 +1,5 @@
+"""Occupancy maps of a simulation's levels, for Nav2."""
+
+from ._mapping.occupancy import OccupancyMap
+
+__all__ = ["OccupancyMap"]
