@@ -20,10 +20,10 @@ demo:
 		$(if $(WORLD),--world "$(call expanded,$(WORLD))",--report .workspace/demo_report.html)
 
 test:
-	@tools/check ruff mypy imports colcon tools minimal
+	@tools/check ruff mypy imports colcon tools minimal extras
 
 test-long:
-	@tools/check long long-core sanitizers git-install
+	@tools/check long long-extras long-core sanitizers git-install
 
 lint:
 	@tools/check ruff mypy imports

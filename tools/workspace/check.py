@@ -24,11 +24,13 @@ _SUITES: dict[str, Callable[[Tally], None]] = {
     "colcon": suites.colcon,
     "tools": suites.tools,
     "minimal": core_alone.minimal,
+    "extras": core_alone.extras,
     "long": suites.long,
+    "long-extras": core_alone.long_extras,
     "long-core": suites.long_core,
     "sanitizers": core_alone.sanitizers,
 }
-_WITHOUT_ROS = ("minimal", "long-core", "sanitizers", "git-install")
+_WITHOUT_ROS = ("minimal", "extras", "long-core", "sanitizers", "git-install")
 """These start no node, so they can run beside the others."""
 
 

@@ -24,6 +24,15 @@ def minimal(tally: Tally) -> None:
         pytest(CORE / "test", env, tally)
 
 
+def extras(tally: Tally, marks: str = "extras and not long") -> None:
+    with _installed_wheel("extras", lock="extras") as env:
+        pytest(CORE / "test", env, tally, "-m", marks)
+
+
+def long_extras(tally: Tally) -> None:
+    extras(tally, "extras and long")
+
+
 def sanitizers(tally: Tally) -> None:
     with _installed_wheel("sanitized", "cmake.define.FLEET_SANITIZE=ON", "install.strip=false") as env:
         env |= {
@@ -50,13 +59,13 @@ def git_install() -> None:
 
 
 @contextmanager
-def _installed_wheel(variant: str, *settings: str) -> Iterator[Environment]:
-    venv = side_env("minimal", "oracle")
+def _installed_wheel(variant: str, *settings: str, lock: str = "minimal") -> Iterator[Environment]:
+    venv = side_env(lock, "oracle")
     build = WORKSPACE / "core-builds" / variant
     with tempfile.TemporaryDirectory() as folder:
         say(f"Building and installing the core's {variant} wheel")
         options = [f"--config-settings={setting}" for setting in (f"build-dir={build / 'cmake'}", *settings)]
-        with claimed(build, (LOCKS / "minimal.txt").read_text()):
+        with claimed(build, (LOCKS / f"{lock}.txt").read_text()):
             venv.pip("wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", folder, *options, CORE)
         site = Path(folder, "site")
         venv.pip("install", "--no-deps", "--no-index", "--target", site, *Path(folder).glob("*.whl"))
