@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ..errors import ModelError
 from ..geometry import Pose
@@ -29,6 +30,10 @@ class VisualReader:
             return tuple(map(self._read, self.elements))
         except ModelError:
             return ()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # A physics worker that is sent the model has no use for its XML.
+        return partial, (tuple,)
 
     def _read(self, visual: Element) -> Visual:
         pose, color = self.look(visual)

@@ -1,11 +1,13 @@
 """Opens and closes each robot's topics, and gives a turn to those that somebody listens to."""
 
+from pybullet_fleet_core import Event
+
 from ...context import Context
 from ...frames import RobotFrames
 from ...outlets import Throttle
 from ..base import Bridge
 from .battery import BatteryTopic
-from .joints import JointSpeeds, JointStatesTopic
+from .joints import JointStatesTopic
 from .latched import Descriptions, DescriptionTopic, Latched, StaticTfTopic
 from .odom import OdomTopic, TfTopic
 from .steering import Steering
@@ -18,10 +20,10 @@ _CHECKS = 0.5
 
 
 class _Topics:
-    def __init__(self, context: Context, own: RobotFrames, speeds: JointSpeeds, descriptions: Descriptions) -> None:
+    def __init__(self, context: Context, own: RobotFrames, descriptions: Descriptions) -> None:
         self.steering = Steering(context, own.token)
-        self.odom = OdomTopic(context, own)
-        self.sampled: list[Sampled] = [self.odom, JointStatesTopic(context, own, speeds), BatteryTopic(context, own)]
+        self.odom, self.joints = OdomTopic(context, own), JointStatesTopic(context, own)
+        self.sampled: list[Sampled] = [self.odom, self.joints, BatteryTopic(context, own)]
         self.latched: list[Latched] = [DescriptionTopic(context, own.token, descriptions)]
         if context.parameters.namespaced_tf:
             self.sampled.insert(0, TfTopic(context, own))
@@ -38,11 +40,23 @@ class RobotBridge(Bridge):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._speeds, self._descriptions = JointSpeeds(context), Descriptions()
+        self._descriptions = Descriptions()
         self._robots: dict[str, RobotFrames] = {}
         self._topics: dict[str, _Topics] = {}
         self._heard: list[Sampled] = []
         self._looks, self._checks = Throttle(), Throttle()
+        context.sim.on_event("teleported", self._on_teleport)
+        context.sim.on_event("restored", self._on_restore)
+
+    def _on_teleport(self, event: Event) -> None:
+        names = set(event.names)
+        for topics in self._topics.values():
+            if topics.joints.own.robot.name in names:
+                topics.joints.teleported()
+
+    def _on_restore(self, event: Event) -> None:
+        for topics in self._topics.values():
+            topics.joints.forget()
 
     def update(self, now: float) -> None:
         robots = self.context.frames.robots
@@ -62,7 +76,7 @@ class RobotBridge(Bridge):
             self._topics.pop(token).close()
         for token, own in robots.items():
             if token not in self._topics:
-                self._topics[token] = _Topics(self.context, own, self._speeds, self._descriptions)
+                self._topics[token] = _Topics(self.context, own, self._descriptions)
             for topic in self._topics[token].sampled:
                 topic.follow(own)
         self._robots = robots
@@ -75,6 +89,8 @@ class RobotBridge(Bridge):
             topics = self._topics[token]
             if parameters.always_odom or parameters.namespaced_tf or own.localized or topics.odom in heard:
                 self.context.frames.odometry.start(own.robot)
+            if topics.joints not in heard:
+                topics.joints.forget()
             if check:
                 topics.steering.check_publishers()
         for token, own in self._robots.items():
