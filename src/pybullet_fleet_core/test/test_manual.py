@@ -46,3 +46,8 @@ def test_the_examples_of_the_recording_page_do_what_they_say(tmp_path, monkeypat
     names = run_examples("recording.md")
     assert names["retry"].tick == names["sim"].tick
     assert names["retry"].robots[0].distance_driven > names["sim"].robots[0].distance_driven
+
+
+def test_the_example_of_the_robots_page_writes_urdf(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert '<joint name="left_wheel_joint" type="continuous">' in run_examples("robots.md")["urdf"]

@@ -19,7 +19,7 @@ def test_a_battery_says_that_it_charges_just_when_it_gains_at_its_current():
     cube, robot = sim.spawn("cube", [Pose((9, 9, 0))])[0], sim.spawn("diff_robot", [Pose()])[0]
     assert cube.battery is None
     assert robot.battery == pytest.approx((12, 24, 2, False, False))
-    sim.site.add_charger("dock", Pose())
+    sim.site.add_charger("dock", (0, 0, 0))
     assert robot.battery[3:] == (True, False)
     robot.charge = 0.5
     assert robot.battery[3:] == (True, True)

@@ -248,10 +248,7 @@ def test_visuals_are_in_no_state_hash_and_are_not_sent_to_physics_workers(cart):
 
 def test_a_mesh_folder_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "taken").touch()
-    robot = spawn(
-        sdf(
-            "<link name='a'><collision name='c'><geometry><ellipsoid><radii>1 2 3</radii></ellipsoid></geometry></collision></link>"
-        )
-    )
+    egg = "<geometry><ellipsoid><radii>1 2 3</radii></ellipsoid></geometry>"
+    robot = spawn(sdf(f"<link name='a'><collision name='c'>{egg}</collision></link>"))
     with pytest.raises(InvalidValueError, match="taken"):
         describe(robot).urdf(tmp_path / "taken")

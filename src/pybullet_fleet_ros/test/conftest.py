@@ -1,8 +1,8 @@
 """The tests talk to the real node, in another process, over real DDS, each node in a domain of its own.
 
 Known pitfalls of simulator bridges are tested in test_clock.py, test_frames.py, test_move_action.py,
-test_parameters.py, test_rmf_topics*.py, test_shutdown.py and test_snapshots.py. Those about odometry and
-robot_description are not, as the node has no such topics; nor is a pose as a parameter, as there is none.
+test_parameters.py, test_rmf_topics*.py, test_robot_*.py, test_shutdown.py and test_snapshots.py. A pose as a parameter
+is not, as there is none.
 """
 
 import pytest

@@ -5,9 +5,14 @@ import pstats
 import time
 from contextlib import closing, contextmanager
 
+import pytest
 import rclpy
+from nav_msgs.msg import Odometry
 from rclpy.parameter import Parameter
-from ros_support import FAR
+from robot_support import located, planar, pose_of, tree
+from ros_support import FAR, attached, box_urdf, nanoseconds
+from sensor_msgs.msg import BatteryState, JointState
+from tf2_msgs.msg import TFMessage
 
 from pybullet_fleet_core import MoveAction, Pose
 from pybullet_fleet_msgs.msg import ErrorCode, FleetPoses
@@ -38,8 +43,9 @@ def run_until(fleet, condition):
 
 def test_nothing_is_computed_for_topics_without_subscribers():
     rates = {f"{name}_rate": 0 for name in ("clock", "tf", "pose", "joint_state", "marker", "diagnostics")}
+    rates |= {"odom_rate": 0, "battery_rate": 0}
     work = {"publish", "fill", "positions", "collisions", "named", "shapes", "fixed_links", "joint_positions"}
-    work |= {"slotcars", "level"}
+    work |= {"slotcars", "level", "urdf", "battery", "pose"}
     # With use_sim_time taken at its word, the node would subscribe to its own clock.
     with embedded(real_time_factor=0, collision_response="report", use_sim_time=True, **rates) as fleet:
 
@@ -89,3 +95,71 @@ def test_a_node_that_is_closed_leaves_the_graph_while_its_program_goes_on():
         other.close()
         run_until(fleet, lambda: ("fleet_node", "/other") not in watcher.get_node_names_and_namespaces())
         assert not watcher.count_publishers("/other/fleet/move/_action/status")
+
+
+@pytest.fixture(scope="module")
+def stepped():
+    """A paused node whose simulation the test steps, and a function that gives the next message of a topic."""
+    with embedded(start_paused=True, timestep=0.1) as fleet:
+        heard = {}
+
+        def next_message(kind, topic):
+            if topic not in heard:
+                fleet.node.create_subscription(kind, topic, heard.setdefault(topic, []).append, 100)
+            messages, time = heard[topic], fleet.context.clock.nanoseconds
+
+            def current(message):
+                return nanoseconds((message.transforms[0] if kind is TFMessage else message).header.stamp) == time
+
+            run_until(fleet, lambda: messages and current(messages[-1]))
+            return messages[-1]
+
+        yield fleet.sim, next_message
+
+
+def test_a_teleport_leaves_odometry_where_it_was_and_its_frame_upright(stepped):
+    sim, next_message = stepped
+    (robot,) = sim.spawn("cube", [Pose.from_xyz(1, 2, 0, yaw=0.5)], names=["jumper"])
+    next_message(Odometry, "jumper/odom")
+    for pose in (Pose.from_euler((7, 7, 1), (0.4, 0, 3)), Pose.from_xyz(-5, 6, 3, yaw=-2)):
+        robot.set_pose(pose)
+        sim.step()
+        assert planar(pose_of(next_message(Odometry, "jumper/odom").pose.pose)) == pytest.approx((1, 2, 0, 0.5))
+        frames = tree(next_message(TFMessage, "/tf"))
+        assert frames["jumper/odom"][1].orientation[:2] == (0, 0)
+        error = pose.inverse() * located(frames, "jumper/base_link")
+        assert error.position + error.orientation[:3] == pytest.approx((0,) * 6, abs=1e-9)
+
+
+def test_joint_velocities_are_those_of_the_last_step_and_never_those_of_a_jump(stepped):
+    sim, next_message = stepped
+    model = box_urdf(extra=attached("my head", 1, "continuous") + attached("tail", -1, "continuous"))
+    (robot,) = sim.spawn(model, [Pose((20, 0, 0))], names=["nodder"])
+
+    def state():
+        message = next_message(JointState, "nodder/joint_states")
+        assert message.name == ["my head_joint", "tail_joint"]
+        return [*message.position, *message.velocity]
+
+    assert state() == [0, 0]
+    # Without a limit in the file, a joint moves at 1 rad/s.
+    robot.set_joint_targets({"my head_joint": -0.15})
+    for expected in ([-0.1, 0, -1, 0], [-0.15, 0, -0.5, 0], [-0.15, 0, 0, 0]):
+        sim.step()
+        assert state() == pytest.approx(expected)
+    robot.set_joint_positions({"tail_joint": 2})
+    sim.step()
+    assert state() == pytest.approx([-0.15, 2, 0, 0])
+
+
+def test_battery_state_tells_charging_from_full(stepped):
+    sim, next_message = stepped
+    sim.site.add_charger("dock", (40, 0, 0))
+    (robot,) = sim.spawn("diff_robot", [Pose((40, 0, 0))], names=["docked"])
+    assert (
+        next_message(BatteryState, "docked/battery_state").power_supply_status == BatteryState.POWER_SUPPLY_STATUS_FULL
+    )
+    robot.charge = 0.5
+    sim.step()
+    state = next_message(BatteryState, "docked/battery_state")
+    assert (state.power_supply_status, state.current) == (BatteryState.POWER_SUPPLY_STATUS_CHARGING, 2)

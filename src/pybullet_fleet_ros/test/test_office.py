@@ -55,8 +55,9 @@ def test_a_client_drives_a_robot_in_the_office_spawns_100_more_and_restores_a_sn
 
     def on_tf(message):
         frames.clear()
-        frames.update({each.child_frame_id: xyz(each.transform.translation) for each in message.transforms})
-        assert {each.header.frame_id for each in message.transforms} == {"map"}
+        bases = [each for each in message.transforms if each.child_frame_id.endswith("/base_link")]
+        frames.update({each.child_frame_id: xyz(each.transform.translation) for each in bases})
+        assert {each.header.frame_id for each in bases} == {"map"}
         stamps.append(nanoseconds(message.transforms[0].header.stamp))
         track.append(frames["tinyRobot1/base_link"])
 
