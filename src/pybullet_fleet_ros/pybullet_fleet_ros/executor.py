@@ -20,13 +20,15 @@ class Dispatcher:
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
 
-    def serve(self, wait: float, budget: float) -> None:
-        """Wait up to `wait` seconds for work, and then work until there is none or `budget` seconds have passed."""
+    def serve(self, wait: float, budget: float) -> bool:
+        """Wait up to `wait` seconds for work, and then work for up to `budget` seconds. Returns whether all is done."""
         if wait > 0 and not self._run_one(wait):
-            return
+            return True
         deadline = time.monotonic() + budget
-        while self._run_round() and time.monotonic() < deadline:
-            pass
+        while self._run_round():
+            if time.monotonic() >= deadline:
+                return False
+        return True
 
     def _run_round(self) -> bool:
         # rclpy takes one request from each ready entity, and then reports a timeout even if more are queued.

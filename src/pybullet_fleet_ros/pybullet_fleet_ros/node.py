@@ -1,5 +1,6 @@
 """The node: a simulation, its bridges, and the loop that runs them."""
 
+import math
 import time
 import traceback
 from collections.abc import Callable, Sequence
@@ -16,6 +17,7 @@ from .bridges import BRIDGES, Bridge
 from .context import Context
 from .executor import Dispatcher
 from .logs import sendable, warnings_logged
+from .outlets import unthrottled
 from .parameters import declare_parameters, given_parameters
 from .physics import take_pace
 from .world import make_simulation
@@ -26,6 +28,8 @@ _SHORTEST_POLL, _LONGEST_POLL = 0.002, 0.02
 so it is frequent only just after a request, when the next one is likely."""
 _BURST = 0.02
 """How long a flood of requests may hold up a step, unless steps take longer themselves."""
+_CATCHING_UP = 1.0
+"""The same for the first of some requested steps, which is to find every command that was sent before."""
 _LONGEST_WAIT = 0.02
 """Bounds the delay of throttled messages, of submitted commands and of the reaction to a signal."""
 _FAREWELL = 0.2
@@ -70,12 +74,29 @@ class FleetNode:
         )
 
     def run(self, until: Callable[[], bool]) -> None:
-        """Step, publish and answer requests until `until`, which is asked between any two steps, returns true."""
-        while not until():
+        """Step, publish and answer requests until `until`, which is asked between any two steps, returns true.
+
+        It also returns when a client asks the simulator to quit.
+        """
+        pacer = self.context.pacer
+        while not until() and not pacer.quitting:
             start = time.monotonic()
             wait = self._step_if_due(start)
-            self._update_bridges(start)
+            if pacer.ended:
+                self._answer_waiting(start)
+            else:
+                self._update_bridges(start)
             self._serve(start, wait)
+
+    def _answer_waiting(self, now: float) -> None:
+        with unthrottled():
+            self._update_bridges(now)
+        pacer = self.context.pacer
+        while pacer.ended:
+            try:
+                pacer.ended.pop(0)()
+            except Exception:
+                self.node.get_logger().error(f"An answer could not be sent:\n{traceback.format_exc()}")
 
     def _update_bridges(self, now: float) -> None:
         for bridge in self._bridges:
@@ -89,11 +110,15 @@ class FleetNode:
     def _step_if_due(self, now: float) -> float:
         """Returns the wall seconds that are free until the next step."""
         context = self.context
-        if context.clock.exhausted and not context.pacer.paused:
-            self.node.get_logger().error("Paused: simulation time has reached the largest stamp that ROS can hold.")
-            context.pacer.paused = True
         factor = context.parameters.real_time_factor
         wait = context.pacer.wait(now, self.sim.timestep / factor if factor else 0.0)
+        if not wait and context.clock.exhausted:
+            self.node.get_logger().error("Paused: simulation time has reached the largest stamp that ROS can hold.")
+            context.pacer.halt()
+            wait = math.inf
+        elif not wait and context.playback is not None and context.playback.over:
+            context.pacer.halt()
+            wait = math.inf
         try:
             # Without a step this still applies submitted commands, and puts the recording on disk.
             self.sim.step(0 if wait else 1)
@@ -109,6 +134,8 @@ class FleetNode:
         else:
             if not wait:
                 context.physics_failures.in_a_row = 0
+        if not wait:
+            context.pacer.stepped()
         return wait
 
     def _survive(self, error: FleetError) -> None:
@@ -122,19 +149,27 @@ class FleetNode:
         self.node.get_logger().error(failures.last)
         if failures.in_a_row >= _MOST_FAILURES:
             self.node.get_logger().error(f"Paused: physics has failed in {failures.in_a_row} steps in a row.")
-            self.context.pacer.paused = True
+            self.context.pacer.halt()
 
     def _serve(self, start: float, wait: float) -> None:
         now = time.monotonic()
         busy = now - start
-        if wait - busy > 0 or now >= self._next_poll:
-            self._dispatcher.serve(min(wait - busy, _LONGEST_WAIT), max(busy, _BURST))
+        pacer = self.context.pacer
+        if wait - busy > 0 or now >= self._next_poll or pacer.starting:
+            longest = 0.0 if pacer.stepping else _LONGEST_WAIT
+            if not self._dispatcher.serve(min(wait - busy, longest), max(busy, _BURST)) and pacer.starting:
+                self._dispatcher.serve(0.0, _CATCHING_UP)
             now = time.monotonic()
             self._next_poll = now + min(max(now - self._dispatcher.worked_at, _SHORTEST_POLL), _LONGEST_POLL)
 
     def close(self) -> None:
         """End the open moves, send what is left to send, finish the recording, and destroy the node."""
         self.context.moves.end_all(ErrorCode.CANCELED, "The simulator is shutting down.")
+        pacer = self.context.pacer
+        pacer.quitting = True
+        pacer.end_requests()
+        if pacer.ended:
+            self._answer_waiting(time.monotonic())
         for bridge in self._bridges:
             bridge.close()
         deadline = time.monotonic() + _FAREWELL

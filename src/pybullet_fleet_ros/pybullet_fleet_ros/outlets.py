@@ -1,6 +1,9 @@
 """Publishers that know when a message is worth computing."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from rclpy.event_handler import PublisherEventCallbacks
@@ -11,6 +14,17 @@ from . import qos
 
 _REPEAT = 0.5
 """Wall seconds after which unchanged state is sent again, for those who subscribe during a pause."""
+_UNTHROTTLED = ContextVar("unthrottled", default=False)
+
+
+@contextmanager
+def unthrottled() -> Iterator[None]:
+    """Meanwhile, a `StateOutlet` whose state has changed is due, whatever its rate."""
+    token = _UNTHROTTLED.set(True)
+    try:
+        yield
+    finally:
+        _UNTHROTTLED.reset(token)
 
 
 class Throttle:
@@ -72,7 +86,7 @@ class StateOutlet(Outlet):
         """Whether to publish now. `version` is anything that differs when the state does."""
         if version == self._sent and now < self._repeat_at:
             return False
-        if not self._throttle.allows(now, rate) or not self.subscribed():
+        if not (self._throttle.allows(now, rate) or _UNTHROTTLED.get()) or not self.subscribed():
             return False
         self._sent, self._repeat_at = version, now + _REPEAT
         return True
