@@ -33,7 +33,8 @@ def spin_until(node: Node, condition: Callable[[], object]) -> None:
 
 def spawn(node: Node, name: str) -> str:
     """Returns the robot's ROS name, which its topics start with."""
-    service, heard = node.create_client(Spawn, "fleet/spawn"), []
+    service = node.create_client(Spawn, "fleet/spawn")
+    heard: list[FleetPoses] = []
     # The first message on a subscription that is made last shows that the node has discovered the client.
     poses = node.create_subscription(FleetPoses, "fleet/poses", heard.append, 1)
     spin_until(node, lambda: heard and service.service_is_ready())

@@ -14,7 +14,7 @@ from ros_support import FAR, attached, box_urdf, nanoseconds
 from sensor_msgs.msg import BatteryState, JointState
 from tf2_msgs.msg import TFMessage
 
-from pybullet_fleet_core import MoveAction, Pose
+from pybullet_fleet_core import MoveAction, Pose, SimObject
 from pybullet_fleet_msgs.msg import ErrorCode, FleetPoses
 from pybullet_fleet_msgs.srv import Remove
 from pybullet_fleet_ros.bridges import BRIDGES, Bridge
@@ -163,3 +163,14 @@ def test_battery_state_tells_charging_from_full(stepped):
     sim.step()
     state = next_message(BatteryState, "docked/battery_state")
     assert (state.power_supply_status, state.current) == (BatteryState.POWER_SUPPLY_STATUS_CHARGING, 2)
+
+
+def test_a_read_only_robot_never_shares_its_cmd_vel_with_a_robot(tmp_path):
+    cart = '<model name="my-cart"><link name="a"/><plugin name="readonly" filename="libreadonly.so"/></model>'
+    (tmp_path / "cart.sdf").write_text(f'<sdf version="1.9">{cart}</sdf>')
+    with embedded(start_paused=True) as fleet:
+        SimObject.from_sdf(tmp_path / "cart.sdf", fleet.sim)
+        run_until(fleet, lambda: fleet.node.count_subscribers("/model/my_cart/cmd_vel"))
+        fleet.sim.spawn("cube", [Pose((5, 0, 0))], names=["my_cart"])
+        topics = ("/my_cart/cmd_vel", "/my_cart_2/cmd_vel", "/model/my_cart/cmd_vel")
+        run_until(fleet, lambda: list(map(fleet.node.count_subscribers, topics)) == [1, 1, 0])
