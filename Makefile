@@ -1,6 +1,6 @@
 # Each target does all the set-up that it needs, into .workspace/. See docs/development.md.
 
-.PHONY: help demo test test-long lint bench clean
+.PHONY: help demo test test-long lint bench bench-page bench-check clean
 
 help:
 	@echo "make demo               watch the warehouse scenario in the ROS 2 node, and write its report"
@@ -9,7 +9,9 @@ help:
 	@echo "make test               lint, then run the tests"
 	@echo "make test-long          soaks, sanitizers and an install from git"
 	@echo "make lint               ruff, mypy and the import layers"
-	@echo "make bench              the grid and the warehouse beside pybullet-fleet, Open-RMF's airport, dynamics, loading and memory"
+	@echo "make bench              the benchmark suite; or ONLY=\"grid sizes\""
+	@echo "make bench-page         write its figures into the docs"
+	@echo "make bench-check        fail if the working tree is slower or larger than HEAD, or than BASE=commit"
 	@echo "make clean              remove all that was set up and built"
 
 # Some shells leave the tilde in WORLD=~/my.world alone.
@@ -29,11 +31,13 @@ lint:
 	@tools/check ruff mypy imports
 
 bench:
-	@peer=$$(tools/side-env peer) && tools/with-ros python -m benchmark --peer-python "$$peer"
-	@peer=$$(tools/side-env peer) && tools/with-ros --physics python -m benchmark.physics --peer-python "$$peer"
-	@tools/with-ros python -m benchmark.loading
-	@tools/with-ros python -m benchmark.memory
-	@tools/with-ros python -m benchmark.memory --record
+	@tools/with-ros --physics python -m benchmark $(ONLY)
+
+bench-page:
+	@tools/with-ros python -m benchmark.page $(wildcard .workspace/benchmark/results.json)
+
+bench-check:
+	@python=$$(tools/side-env minimal) && "$$python" -m benchmark.check --base "$(or $(BASE),HEAD)" $(OPTIONS)
 
 clean:
 	rm -rf .workspace

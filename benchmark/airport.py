@@ -17,6 +17,7 @@ from pybullet_fleet_ros.harness.nav_graph import Lane, NavGraph, Place
 
 TIMESTEP = 0.05
 WARM_UP_STEPS = 400
+WORLDS = Path(__file__).resolve().parents[2] / "shared" / "rmf"
 DURATION = 1000.0
 """Seconds of simulation time that are measured."""
 _CLEARANCE = 3.2
@@ -45,7 +46,7 @@ def add_worlds_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rmf-worlds",
         type=lambda text: Path(text).resolve(),
-        default=Path(__file__).resolve().parents[2] / "shared" / "rmf",
+        default=WORLDS,
         metavar="FOLDER",
         help="holds models/ and worlds/airport_terminal/ (default: ../shared/rmf, seen from the repository)",
     )

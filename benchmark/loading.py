@@ -1,13 +1,13 @@
-"""How the time to load a world and take its first step grows with the number of its models."""
+"""The time to load a world of many models and take its first step."""
 
+import argparse
+import json
 import tempfile
 from pathlib import Path
 from time import perf_counter
 
 from pybullet_fleet_core import SimObject, Simulation
 
-COUNTS = (100, 1000, 10_000)
-ROUNDS = 3
 # A model of its own for each instance, or one model that all include.
 KINDS = {
     "inline": "<model name='m{0}'><static>{2}</static><pose>{0} 0 0 0 0 0</pose><link name='l'><collision name='c'>"
@@ -25,16 +25,18 @@ def seconds_to_load(path: Path) -> float:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmark.loading", description=__doc__)
+    parser.add_argument("kind", choices=KINDS)
+    parser.add_argument("--models", type=int, default=1000)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "many.world"
-        for kind, template in KINDS.items():
-            seconds = []
-            for count in COUNTS:
-                models = "".join(template.format(index, 1 + index / count, index % 2) for index in range(count))
-                path.write_text(f"<sdf version='1.9'><world name='w'>{models}</world></sdf>")
-                seconds.append(min(seconds_to_load(path) for _ in range(ROUNDS)))
-                growth = f", {seconds[-1] / seconds[-2]:.1f} times the last" if len(seconds) > 1 else ""
-                print(f"{count:>6} {kind} models: {seconds[-1]:.3f} s{growth}")
+        path, template = Path(folder) / "many.world", KINDS[options.kind]
+        # The first world pays for the imports.
+        for count in (2, options.models):
+            models = "".join(template.format(index, 1 + index / count, index % 2) for index in range(count))
+            path.write_text(f"<sdf version='1.9'><world name='w'>{models}</world></sdf>")
+            seconds = seconds_to_load(path)
+    print(json.dumps({"seconds": seconds}))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -13,31 +14,26 @@ from pybullet_fleet_core import MoveAction, PickAction, Pose, Simulation, WaitAc
 from pybullet_fleet_core.recording import Recorder
 from pybullet_fleet_core.scenario import Run, Scenario
 
+from .rounds import Result
 from .timing import resident_bytes
 
-FLAT = 1.05
 _PAIRS = 50
 """Of a robot and its tote, in one batch."""
 
 
-def measure(title: str, sim: Simulation, quarter: Callable[[], object]) -> None:
+def measure(sim: Simulation, quarter: Callable[[], object]) -> Result:
     """Resident memory has the kernel's too. Python's blocks and the snapshot show a leak that is too small for it."""
     readings = []
     for _ in range(4):
         quarter()
         snapshot = len(sim.snapshot())
         gc.collect()
-        readings.append((resident_bytes() / 2**20, sys.getallocatedblocks() / 1000, snapshot / 1024))
-    print(f"\n{title}: after each quarter, and the last over the first\n")
-    for name, values in zip(
-        ("resident MiB", "1,000 Python blocks", "snapshot KiB"), np.transpose(readings), strict=True
-    ):
-        ratio = values[-1] / values[0]
-        verdict = f"at most {FLAT}: {'met' if ratio <= FLAT else 'MISSED'}" if name.startswith("resident") else ""
-        print(f"{name:<22}{''.join(f'{value:>10.1f}' for value in values)}{ratio:>10.3f}  {verdict}".rstrip())
+        readings.append({"mib": resident_bytes() / 2**20, "blocks": sys.getallocatedblocks(), "snapshot": snapshot})
+    ends = {"first": readings[0], "last": readings[-1]}
+    return {f"{end}_{name}": value for end, reading in ends.items() for name, value in reading.items()}
 
 
-def spawns(count: int) -> None:
+def spawns(count: int) -> Result:
     """Each robot is removed while it drives with a tote on its deck, and has another action queued."""
     sim, batches = Simulation(), max(1, round(count / _PAIRS / 4))
     starts = np.column_stack([np.zeros(_PAIRS), 2.0 * np.arange(_PAIRS), np.zeros(_PAIRS)])
@@ -54,10 +50,10 @@ def spawns(count: int) -> None:
                 sys.exit(f"A robot did not pick its tote up: {picks[0]}")
             sim.group([*robots, *totes]).remove()
 
-    measure(f"{4 * batches * _PAIRS:,} robots and as many totes, spawned and removed", sim, quarter)
+    return measure(sim, quarter)
 
 
-def shift(hours: float, robots: int) -> None:
+def shift(hours: float, robots: int) -> Result:
     sim = Scenario.load("warehouse", robots=robots, duration=hours * 3600).build()
     run, done = Run.of(sim), [0]
 
@@ -66,11 +62,10 @@ def shift(hours: float, robots: int) -> None:
         sim.step(round(hours * 900 / sim.timestep))
         done.append(run.results().tasks_done)
 
-    measure(f"The warehouse with {robots} robots for {hours:g} simulated hours", sim, quarter)
-    print(f"{'orders done':<22}{''.join(f'{count:>10}' for count in np.diff(done))}")
+    return measure(sim, quarter) | {"first_orders": done[1], "last_orders": done[-1] - done[-2]}
 
 
-def recording(hours: float, robots: int) -> None:
+def recording(hours: float, robots: int) -> Result:
     sim, sizes = Scenario.load("warehouse", robots=robots, duration=hours * 3600).build(), []
     with TemporaryDirectory() as folder, Recorder(sim, Path(folder, "run.mcap")) as recorder:
 
@@ -78,8 +73,7 @@ def recording(hours: float, robots: int) -> None:
             sim.step(round(hours * 900 / sim.timestep))
             sizes.append(recorder.path.stat().st_size / 2**20)
 
-        measure(f"The warehouse with {robots} robots, recorded for {hours:g} simulated hours", sim, quarter)
-    print(f"{'recording MiB':<22}{''.join(f'{size:>10.1f}' for size in sizes)}")
+        return measure(sim, quarter) | {"recording_mib": sizes[-1]}
 
 
 def main() -> None:
@@ -90,11 +84,12 @@ def main() -> None:
     parser.add_argument("--robots", type=int, default=50, help="in the warehouse")
     options = parser.parse_args()
     if options.record:
-        recording(2 if options.hours is None else options.hours, options.robots)
+        figures = recording(2 if options.hours is None else options.hours, options.robots)
     elif options.hours is None:
-        spawns(options.spawns)
+        figures = spawns(options.spawns)
     else:
-        shift(options.hours, options.robots)
+        figures = shift(options.hours, options.robots)
+    print(json.dumps(figures))
 
 
 if __name__ == "__main__":

@@ -1,54 +1,103 @@
-"""What recording, snapshots and seeking cost in the working warehouse, in turns with pybullet-fleet's grid workload."""
+"""The same stretch of the warehouse's work with and without a recorder; then snapshots of it, and seeks in its file."""
 
+import argparse
+import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
+from time import perf_counter
 
-from .rounds import options_beside_peer, run_case, spread
+from pybullet_fleet_core import Simulation
+from pybullet_fleet_core.recording import Recorder, Recording
+from pybullet_fleet_core.scenario import Scenario
 
-ROUNDS = 3
-FIGURES = {
-    "peer_ms": "ms per step, the peer's grid workload",
-    "step_ms": "ms per step, the warehouse",
-    "recorded_step_ms": "ms per step, recorded at 10 Hz",
-    "mb_per_minute": "MB of recording per simulated minute",
-    "snapshot_mb": "MB of a full snapshot",
-    "snapshot_ms": "ms to take it",
-    "restore_ms": "ms to restore it",
-    "next_step_ms": "ms for the step after that",
-    "early_seek_ms": "ms to open and seek, in the first minute",
-    "late_seek_ms": "ms to open and seek, in the last",
-}
-# What is compared, its numerator and its denominator, and the most that it should be at 1,000 robots.
-RATIOS = [
-    ("step, recorded over plain", "recorded_step_ms", "step_ms", 2),
-    ("full snapshot over the peer's step", "snapshot_ms", "peer_ms", 1),
-    ("restore over the peer's step", "restore_ms", "peer_ms", 1),
-    ("seek, late over early", "late_seek_ms", "early_seek_ms", None),
-]
+from .warehouse import TIMED_S, WARM_UP_S
+
+_TURN_S = 5.0
+_REPEATS = 7
+# Halfway between two deltas, so that a seek has its average number of steps to simulate.
+_SEEK_S = 15.0
 
 
-def run(peer_python: str, robots: int, rounds: int = ROUNDS, options: Sequence[str] = ()) -> None:
-    size, results = ["--robots", str(robots)], []
-    for number in range(rounds):
-        print(f"Recording round {number + 1} of {rounds}", file=sys.stderr)
-        before = run_case(peer_python, ["benchmark.peer", *size])
-        ours = run_case(sys.executable, ["benchmark.recording_core", *size, "--seed", str(number), *options])
-        after = run_case(peer_python, ["benchmark.peer", *size])
-        results.append({**ours, "peer_ms": (before["step_ms"] + after["step_ms"]) / 2})
-    print(f"\nRecording the warehouse with {robots} robots: median (least to most) of {rounds} rounds, a seed each\n")
-    for key, title in FIGURES.items():
-        print(f"{title:<46}{spread([result[key] for result in results], '.2f')}")
-    for title, top, bottom, most in RATIOS:
-        ratios = [result[top] / result[bottom] for result in results]
-        verdict = ""
-        if robots == 1000 and most is not None:
-            verdict = f"at most {most}: {'met' if median(ratios) <= most else 'MISSED'}"
-        print(f"{title:<46}{spread(ratios, '.2f'):<26}{verdict}".rstrip())
+def milliseconds(work: Callable[[], object]) -> float:
+    began = perf_counter()
+    work()
+    return (perf_counter() - began) * 1000
+
+
+def step(sim: Simulation, count: int) -> None:
+    for _ in range(count):
+        sim.step()
+
+
+def steps(plain: Simulation, path: Path, minutes: int) -> dict[str, float]:
+    """The two take turns, so that the machine's drift hits both. Starting and closing the recording count."""
+    recorded, turn = plain.fork(), round(_TURN_S / plain.timestep)
+    plain.step()
+    recorded.step()
+    turns, began = round(minutes * 60 / _TURN_S), perf_counter()
+    recorder = Recorder(recorded, path, rate=10.0)
+    with_ms, without_ms = (perf_counter() - began) * 1000, 0.0
+    for _ in range(turns):
+        without_ms += milliseconds(partial(step, plain, turn))
+        with_ms += milliseconds(partial(step, recorded, turn))
+    with_ms += milliseconds(recorder.close)
+    with Recording(path) as recording:
+        if len({plain.state_hash(), recorded.state_hash(), recording.simulation().state_hash()}) != 1:
+            sys.exit("The plain run, the recorded run and the recording do not end in the same state.")
+    return {
+        "step_ms": without_ms / (turns * turn),
+        "recorded_step_ms": with_ms / (turns * turn),
+        "mb_per_minute": path.stat().st_size / 1e6 / minutes,
+    }
+
+
+def snapshots(sim: Simulation) -> dict[str, float]:
+    """Each is of another tick, and each restore goes back by a second."""
+    taking, restoring, following, sizes = [], [], [], []
+    for _ in range(_REPEATS):
+        began = perf_counter()
+        data = sim.snapshot()
+        taking.append((perf_counter() - began) * 1000)
+        sizes.append(len(data) / 1e6)
+        sim.step(10)
+        restoring.append(milliseconds(partial(sim.restore, data)))
+        following.append(milliseconds(sim.step))
+    columns = {"snapshot_ms": taking, "restore_ms": restoring, "next_step_ms": following, "snapshot_mb": sizes}
+    return {key: median(values) for key, values in columns.items()}
+
+
+def seeks(path: Path, minutes: int) -> dict[str, float]:
+    """From opening the file to an exact simulation, at the same second of the first minute and of the last."""
+
+    def seek(offset: float) -> None:
+        with Recording(path) as recording:
+            recording.simulation(recording.start + offset)
+
+    offsets = {"early_seek_ms": _SEEK_S, "late_seek_ms": _SEEK_S + 60 * (minutes - 1)}
+    rounds = [{key: milliseconds(partial(seek, offset)) for key, offset in offsets.items()} for _ in range(3)]
+    return {key: median(each[key] for each in rounds) for key in offsets}
 
 
 def main() -> None:
-    run(*options_beside_peer("recording", __doc__, "recording_core", ROUNDS))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--robots", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--warm-up", type=float, default=WARM_UP_S, help="simulated seconds before the timing")
+    parser.add_argument("--minutes", type=int, default=round(TIMED_S / 60), help="simulated minutes to record")
+    options = parser.parse_args()
+    if not (options.warm_up >= 0 and options.minutes >= 1):
+        parser.error("The warm-up cannot be negative, and it records at least a minute.")
+
+    duration = options.warm_up + 60 * (options.minutes + 1)
+    sim = Scenario.load("warehouse", robots=options.robots, duration=duration, seed=options.seed).build()
+    sim.step(round(options.warm_up / sim.timestep))
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "run.mcap")
+        print(json.dumps(steps(sim, path, options.minutes) | snapshots(sim) | seeks(path, options.minutes)))
 
 
 if __name__ == "__main__":

@@ -1,24 +1,31 @@
-"""Running a case in a process of its own, and summing up its rounds."""
+"""Running a case in a process of its own."""
 
-import argparse
 import json
 import subprocess
 import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from statistics import median
 
-Runs = dict[str, list[dict[str, float]]]
+ROOT = Path(__file__).resolve().parents[1]
+Result = dict[str, float]
 
 
-def run_case(python: str, arguments: list[str]) -> dict[str, float]:
-    """One fresh process. The result is its last line that is JSON, since PyBullet prints lines of its own."""
+class BenchmarkError(Exception):
+    """A case or a build has failed."""
+
+
+def _result(command: Sequence[str], status: int, output: str, errors: str) -> Result:
+    """The last line that is JSON, since PyBullet prints lines of its own."""
+    lines = [line for line in output.splitlines() if line.startswith("{")]
+    if status or not lines:
+        raise BenchmarkError(f"{' '.join(command)} ended with status {status}:\n{errors[-3000:]}")
+    return {key: value for key, value in json.loads(lines[-1]).items() if isinstance(value, int | float)}
+
+
+def run_case(python: str, arguments: Sequence[str], env: Mapping[str, str] | None = None) -> Result:
     command = [python, "-m", *arguments]
-    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True, check=False)
-    lines = [line for line in done.stdout.splitlines() if line.startswith("{")]
-    if done.returncode or not lines:
-        sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
-    result: dict[str, float] = json.loads(lines[-1])
-    return result
+    done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, check=False)
+    return _result(command, done.returncode, done.stdout, done.stderr)
 
 
 def await_start() -> None:
@@ -27,35 +34,15 @@ def await_start() -> None:
     sys.stdin.read()
 
 
-def run_together(arguments: list[str], count: int) -> list[dict[str, float]]:
+def run_together(python: str, arguments: Sequence[str], count: int) -> list[Result]:
     """So many fresh processes, whose timed parts begin at the same moment."""
-    command = [sys.executable, "-m", *arguments, "--await-start"]
-    pipe, root = subprocess.PIPE, Path(__file__).parents[1]
-    cases = [subprocess.Popen(command, cwd=root, stdin=pipe, stdout=pipe, text=True) for _ in range(count)]
+    command, pipe = [python, "-m", *arguments, "--await-start"], subprocess.PIPE
+    cases = [subprocess.Popen(command, cwd=ROOT, stdin=pipe, stdout=pipe, text=True) for _ in range(count)]
     for case in cases:
         assert case.stdout is not None
         case.stdout.readline()
     for case in cases:
         assert case.stdin is not None
         case.stdin.close()
-    lines = [case.stdout.read() for case in cases if case.stdout is not None]
-    if {case.wait() for case in cases} != {0}:
-        sys.exit(f"{' '.join(command)} failed.")
-    return [json.loads(line) for line in lines]
-
-
-def options_beside_peer(name: str, about: str | None, case: str, rounds: int) -> tuple[str, int, int, list[str]]:
-    """From the command line: the peer's Python, the robots, the rounds, and the options that go to `case`."""
-    epilog = f"Other options go to benchmark.{case}."
-    parser = argparse.ArgumentParser(prog=f"python -m benchmark.{name}", description=about, epilog=epilog)
-    parser.add_argument("--peer-python", required=True, help="the Python of an environment with pybullet-fleet")
-    parser.add_argument("--robots", type=int, default=1000)
-    parser.add_argument("--rounds", type=int, default=rounds)
-    options, others = parser.parse_known_args()
-    if options.rounds < 1:
-        parser.error("It takes at least one round.")
-    return options.peer_python, options.robots, options.rounds, others
-
-
-def spread(values: list[float], form: str) -> str:
-    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+    outputs = [case.stdout.read() for case in cases if case.stdout is not None]
+    return [_result(command, case.wait(), output, "") for case, output in zip(cases, outputs, strict=True)]

@@ -44,6 +44,25 @@ jobs:
           source /opt/ros/jazzy/setup.bash
           make ${{ matrix.target }}
 
+  # Both sides run in turns on one runner, so its speed does not matter.
+  bench-check:
+    if: github.event_name == 'push' || github.event_name == 'pull_request'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - name: Compare with the base
+        env:
+          BASE: ${{ github.event.pull_request.base.sha || github.event.before }}
+        run: |
+          # A first or a forced push names a commit that is not here.
+          git cat-file -e "$BASE^{commit}" || BASE=HEAD^
+          make bench-check BASE="$BASE"
+      - name: Prove that the check can fail
+        run: make bench-check OPTIONS=--prove
+
   # The commands in docs/install.md, with none of our tools: this is what tests the rosdep keys.
   colcon:
     runs-on: ubuntu-24.04

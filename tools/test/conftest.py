@@ -1,10 +1,14 @@
 import os
 import shutil
+import sys
 
 import pytest
 
 from workspace import environment
 from workspace.paths import ROOT
+
+# For the benchmark.
+sys.path.append(str(ROOT))
 
 
 @pytest.fixture

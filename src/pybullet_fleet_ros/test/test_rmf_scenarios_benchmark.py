@@ -28,7 +28,3 @@ def test_the_airport_is_driven_over_ros_with_the_node():
     # How much the robots wait for the other process depends on the machine.
     assert figures["distance_m"] > 0
     assert min(figures[f"received_{topic}"] for topic in ("clock", "tf", "door_states")) > 0
-
-
-def test_the_airport_is_skipped_with_a_reason_where_the_worlds_are_absent(tmp_path):
-    assert f"skipped: there is no {tmp_path}" in run("benchmark.rmf", "--rmf-worlds", tmp_path)

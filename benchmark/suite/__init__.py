@@ -1,0 +1,1 @@
+"""Running the cases in turns, and making tables and plots of them."""
