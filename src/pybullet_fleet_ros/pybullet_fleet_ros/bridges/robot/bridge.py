@@ -44,6 +44,7 @@ class RobotBridge(Bridge):
         self._robots: dict[str, RobotFrames] = {}
         self._topics: dict[str, _Topics] = {}
         self._heard: list[Sampled] = []
+        self._stepping = False
         self._looks, self._checks = Throttle(), Throttle()
         context.sim.on_event("teleported", self._on_teleport)
         context.sim.on_event("restored", self._on_restore)
@@ -64,8 +65,10 @@ class RobotBridge(Bridge):
             self._follow(robots)
         if not robots:
             return
-        # Steps on request happen during a pause, and one who has just subscribed must get the first of them.
-        if changed or self.context.pacer.paused or self._looks.allows(now, _LOOKS):
+        # One who subscribes and then asks for steps must get the first and the last of them.
+        pacer = self.context.pacer
+        hurried, self._stepping = not pacer.paused or (pacer.stepping and self._stepping), pacer.stepping
+        if changed or not hurried or self._looks.allows(now, _LOOKS):
             self._look(now)
         for topic in self._heard:
             topic.update(now)
