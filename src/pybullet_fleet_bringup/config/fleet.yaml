@@ -58,6 +58,12 @@
     # external_localization: [robot_1, "forklift_*"]
     namespaced_tf: false
 
+    # For fleet/map. Empty: the lowest level.
+    map_level: ""
+    map_resolution: 0.05
+    map_min_height: 0.05
+    map_max_height: 1.0
+
     # The most messages per second of wall time. 0: after every step.
     clock_rate: 1000.0
     tf_rate: 50.0

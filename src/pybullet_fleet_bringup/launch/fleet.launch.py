@@ -47,6 +47,8 @@ OVERRIDES = {
     "always_odom": (bool, "Whether TF has <robot>/odom even before that topic has had a subscriber."),
     "external_localization": (str, "Names or glob patterns of the robots that have a localiser, separated by commas."),
     "namespaced_tf": (bool, "Whether robots also have their frames, unprefixed, on <robot>/tf."),
+    "nav2_goals": (bool, "Whether the node serves <robot>/navigate_to_pose and goal_pose. Beside Nav2: false."),
+    "map_level": (str, "The level that fleet/map shows."),
 }
 OF_A_SCENARIO = ("robots", "duration")
 FILES = ("record", "resume", "replay")
