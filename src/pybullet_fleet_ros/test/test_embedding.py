@@ -17,7 +17,9 @@ from tf2_msgs.msg import TFMessage
 from pybullet_fleet_core import MoveAction, Pose, SimObject
 from pybullet_fleet_msgs.msg import ErrorCode, FleetPoses
 from pybullet_fleet_msgs.srv import Remove
+from pybullet_fleet_ros import qos
 from pybullet_fleet_ros.bridges import BRIDGES, Bridge
+from pybullet_fleet_ros.frames import Mount
 from pybullet_fleet_ros.harness.domain import private_domain
 from pybullet_fleet_ros.node import FleetNode
 
@@ -174,3 +176,21 @@ def test_a_read_only_robot_never_shares_its_cmd_vel_with_a_robot(tmp_path):
         fleet.sim.spawn("cube", [Pose((5, 0, 0))], names=["my_cart"])
         topics = ("/my_cart/cmd_vel", "/my_cart_2/cmd_vel", "/model/my_cart/cmd_vel")
         run_until(fleet, lambda: list(map(fleet.node.count_subscribers, topics)) == [1, 1, 0])
+
+
+def test_a_bridge_can_mount_frames_that_clash_with_no_link():
+    class Sensors(Bridge):
+        def __init__(self, context):
+            super().__init__(context)
+            mounts = [Mount("head", "head", Pose()), Mount("odom", "head", Pose((0, 0, 2))), Mount("a b", None, Pose())]
+            context.frames.add_mounts(lambda robot: mounts)
+
+    with embedded([Sensors, *BRIDGES], start_paused=True) as fleet:
+        fleet.sim.spawn(box_urdf(extra=attached("head", 1, "continuous")), [Pose((5, 0, 0))], names=["r"])
+        heard = []
+        fleet.node.create_subscription(TFMessage, "/tf_static", heard.append, qos.LATCHED)
+        run_until(fleet, lambda: heard)
+        parents = {child: parent for child, (parent, _) in tree(heard[0]).items()}
+        assert parents == {"map": "world", "r/odom_2": "r/head", "r/a_b": "r/base_link"}
+        assert fleet.context.frames.robots["r"].mounts == {"head": "head", "odom": "odom_2", "a b": "a_b"}
+        assert fleet.context.frames.locate("r", "r/odom_2") == Pose((6, 0, 2))
