@@ -3,6 +3,7 @@
 #include "interrupts.hpp"
 #include "joints.hpp"
 #include "routing.hpp"
+#include "scanning.hpp"
 #include "sequences.hpp"
 #include "stepper.hpp"
 
@@ -136,6 +137,7 @@ PYBIND11_MODULE(_kernel, module) {
   py::class_<fleet::Linkage>(module, "Linkage").def(py::init(&fleet::make_linkage)).def("pose", &fleet::pose_kits);
   py::class_<fleet::Router>(module, "Router").def(py::init(&fleet::make_router)).def("route", &fleet::find_route);
   module.def("move_joints", &fleet::move_joints);
+  module.def("scan", &fleet::scan);
   module.def("join_ints", &fleet::join_numbers<int64_t>, py::arg(), py::arg().noconvert());
   module.def("join_floats", &fleet::join_numbers<double>, py::arg(), py::arg().noconvert());
   module.def("split_ints", &fleet::split_numbers<int64_t>);

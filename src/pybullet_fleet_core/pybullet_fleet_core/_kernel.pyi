@@ -13,6 +13,16 @@ def fill_slot(slot: object, records: list[Any], values: list[Any], /) -> None: .
 def follow_lanes(
     counts: NDArray[np.int64], nodes: NDArray[np.intc], lanes: NDArray[np.intc], ends: NDArray[np.intc], /
 ) -> bool: ...
+def scan(
+    table: dict[str, Any],
+    scene: dict[str, Any],
+    parts: dict[str, Any],
+    statics: dict[str, Any],
+    hulls: dict[str, Any],
+    lidars: dict[str, Any],
+    threads: int,
+    /,
+) -> NDArray[np.float64]: ...
 def move_joints(
     rows: Iterable[int],
     linkages: dict[int, Linkage],

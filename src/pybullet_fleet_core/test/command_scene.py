@@ -20,6 +20,7 @@ from pybullet_fleet_core import (
     WaitAction,
     trees,
 )
+from pybullet_fleet_core.sensors import Lidar
 from pybullet_fleet_core.site import ReadOnlySettings, Waypoint
 
 _WORLD = """<sdf version="1.9"><world name="w"><model name="pillar"><static>true</static><pose>0 -9 1 0 0 0</pose>
@@ -92,6 +93,7 @@ def _objects(sim, folder):
     group.add_actions([WaitAction(0.3) for _ in crowd], preempt=True)
     wedge.collision_mode, wedge.mass = "3d", 2
     wedge.set_pose(at(1, 0, 0))
+    two.add_lidar(Lidar("eye", pose=at(0.1, 0, yaw=0.3), beams=np.int32(9), angle_max=1, noise=0.01))
     yield
     sim.restore(saved)
     yield

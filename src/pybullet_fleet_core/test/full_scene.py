@@ -14,6 +14,7 @@ from scenes import CART, at, robot, send, slotcar
 
 from pybullet_fleet_core import GoToAction, MoveAction, trees
 from pybullet_fleet_core.scenario import Scenario
+from pybullet_fleet_core.sensors import Lidar
 from pybullet_fleet_core.site import Waypoint
 
 STEPS = 300
@@ -103,6 +104,7 @@ def full_scene(seed=0, *, user_code=True, backend="native"):
     _add_handling(sim)
     _add_troubles(sim)
     robot(sim, "remote", at(60, 0), CART, drive="differential").set_velocity((1, 0, 0), 0.3, timeout=20)
+    sim["remote"].add_lidar(Lidar(pose=at(0.1, 0, yaw=0.3), noise=0.01))
     if user_code:
         sim.add_component("wear", 0.0)
         sim.add_system("wear_out", wear_out, state={"total": 0.0})

@@ -30,6 +30,10 @@ def test_the_examples_of_the_actions_page_do_what_they_say():
     assert (names["cart"].cargo, names["sim"].collision_count) == ([names["tote"]], 0)
 
 
+def test_the_example_of_the_lidar_page_does_what_it_says():
+    assert run_examples("lidar.md")["scans"].shape == (10, 360)
+
+
 def test_the_examples_of_the_traffic_page_do_what_they_say():
     assert run_examples("traffic.md")["robot"].distance_driven == pytest.approx(5)
 

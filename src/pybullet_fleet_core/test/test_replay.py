@@ -86,7 +86,8 @@ def test_a_recording_that_begins_while_bodies_are_in_contact_verifies(tmp_path):
 _CHANGE_NOTHING = {
     "Simulation": "step profile spawn_grid group on_step on_event submit system_state snapshot save_snapshot fork "
     "from_snapshot state_hash",
-    "Group": "get",
+    "Group": "get scan",
+    "SimObject": "scan",
     "Workcell": "outcome",
     "Blackboard": "get __getitem__",
     "LaneGraph": "from_file grid",

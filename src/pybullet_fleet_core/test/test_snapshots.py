@@ -23,6 +23,7 @@ from pybullet_fleet_core import ErrorCode, FleetError, Simulation
 from pybullet_fleet_core._state.packing import unpack
 from pybullet_fleet_core._state.state import State
 from pybullet_fleet_core.errors import RemovedObjectError, SnapshotError
+from pybullet_fleet_core.sensors import Lidar
 
 
 def churn(sim, steps):
@@ -88,6 +89,7 @@ def test_a_snapshot_opens_in_a_fresh_process_without_the_source_files(tmp_path):
 
 def test_every_field_of_the_state_is_saved_or_known_to_be_derived():
     sim = Simulation()
+    sim.add_object("box", at(0, 0)).add_lidar(Lidar())
     saved = unpack(sim.snapshot()[12:-32])["state"].keys()
     saved_under_other_names = {"queues", "gathered", "component_types"}
     derived = {"rows", "births", "starting", "model_keys", "model_users", "roster_version", "static_version", "events"}
@@ -170,8 +172,8 @@ def test_a_damaged_snapshot_is_refused_and_the_simulation_is_untouched(saved):
         for damaged in (data[:place], data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]):
             with pytest.raises(SnapshotError, match=r"not a snapshot|truncated|format version"):
                 sim.restore(damaged)
-    with pytest.raises(SnapshotError, match=r"format version 5.*newer"):
-        sim.restore(data[:8] + b"\5" + data[9:])
+    with pytest.raises(SnapshotError, match=r"format version 6.*newer"):
+        sim.restore(data[:8] + b"\6" + data[9:])
     with pytest.raises(FleetError, match="bytes"):
         sim.restore("a/path")
     assert sim.state_hash() == before
@@ -243,5 +245,5 @@ def test_a_snapshot_of_format_1_opens_whole():
 def test_a_snapshot_is_json_and_arrays(saved):
     data = saved[1]
     length = int.from_bytes(data[12:20], "little")
-    assert data[:12] == b"FLEETSIM\4\0\0\0"
+    assert data[:12] == b"FLEETSIM\5\0\0\0"
     assert json.loads(data[20 : 20 + length])["state"]["tick"] == 9

@@ -7,6 +7,8 @@ STATE = QoSProfile(depth=100)
 """The depth that tf2's broadcasters use."""
 COMMANDS = QoSProfile(depth=10)
 """For a topic on which each message replaces the one before."""
+SCANS = QoSProfile(depth=100)
+"""Deep, so that a reliable subscriber gets each scan of many steps that are taken at once."""
 EVENTS = QoSProfile(depth=1000)
 OUTCOMES = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from .._backends import make_backend
 from .._backends.dynamics.stepper import Dynamics
 from .._backends.interrupts import uninterrupted
+from .._backends.scene import Scene
 from .._models.description import Model
 from .._state.actions import ActionRecord, ActionStatus
 from .._state.records import EventKind
@@ -90,6 +91,8 @@ class Engine:
         """The recorded ones, in a playback."""
         self.find_model: Callable[[Callable[[], Model]], Model] = lambda load: load()
         """What a command loads a model through. A recording keeps the model, and a replay needs no file."""
+        self.scanned: tuple[object, Scene] | None = None
+        """The scene that lidars last needed beside the backend's, and what it was made from."""
         self.inside = False
         """Whether a command, a service or a system is running. A replay makes their calls again by itself."""
         self._holds = 0

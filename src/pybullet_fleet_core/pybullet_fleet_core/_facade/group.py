@@ -14,7 +14,7 @@ from .._state.table import Ints
 from .._systems import removal
 from ..errors import DuplicateNameError, InvalidValueError, UnknownNameError
 from ..geometry import Floats
-from . import checks, commands
+from . import checks, commands, lidars
 from .actions import A, add_actions
 from .engine import Engine
 from .handles import SimObject, handles
@@ -103,6 +103,10 @@ class Group:
         if self._joint_slots is None:
             self._joint_slots = joints.indices(rows)
         return joints.data[:, 0].take(self._joint_slots)
+
+    def scan(self, name: str | None = None) -> Floats:
+        """`SimObject.scan` for all, shape (n, beams). Their lidars must have the same number of beams."""
+        return lidars.scan(self._engine, self._rows, name)
 
     @command()
     def set_poses(self, poses: checks.Poses) -> None:

@@ -10,14 +10,16 @@ import numpy as np
 
 from .._models.description import Shape
 from .._models.kinematics import link_poses
+from .._models.lidar import Lidar
+from .._state.lidars import lidars_of
 from .._state.state import MOMENTS
 from .._state.table import COLLISION_MODES, DIFFERENTIAL, Ints
 from .._systems import actions, removal
 from .._systems.handling import handler
 from .._systems.traffic import gates
 from ..errors import InvalidValueError, RemovedObjectError, UnsupportedError
-from ..geometry import Pose
-from . import checks, commands, spawning
+from ..geometry import Floats, Pose
+from . import checks, commands, lidars, spawning
 from .actions import A, Action, action_of, add_actions
 from .batteries import Battery, battery_of
 from .engine import Engine
@@ -203,17 +205,32 @@ class SimObject:
     @property
     def fixed_links(self) -> dict[str, Pose]:
         """The links that no joint can move, each with its pose in the object's frame."""
-        model, moving = self._engine.state.model_of(self._row), set[int]()
-        for joint in model.joints:
-            if joint.kind != "fixed" or joint.parent in moving:
-                moving.add(joint.child)
-        return {link.name: link.pose for index, link in enumerate(model.links) if index not in moving}
+        model = self._engine.state.model_of(self._row)
+        return {link.name: link.pose for index, link in enumerate(model.links) if index not in model.moving_links}
 
     @property
     def shapes(self) -> list[Shape]:
         """The collision shapes of all links, for drawing, each posed in the object's frame as the joints are now."""
         links = zip(self._engine.state.model_of(self._row).links, self._local_link_poses(), strict=True)
         return [dataclasses.replace(shape, pose=pose * shape.pose) for link, pose in links for shape in link.shapes]
+
+    @property
+    def lidars(self) -> dict[str, Lidar]:
+        """By name: first those of its model, and then those that were added."""
+        return {lidar.name: lidar for lidar in lidars_of(self._engine.state, self._row)}
+
+    @command()
+    def add_lidar(self, lidar: Lidar) -> None:
+        """Mount a lidar. It costs nothing until it scans."""
+        lidars.add_lidar(self._engine.state, self._row, lidar)
+
+    def scan(self, name: str | None = None) -> Floats:
+        """The range of each beam of a lidar, by default the first, in metres. Scanning changes no state.
+
+        It is ``inf`` with nothing within ``range_max``, and ``-inf`` with something nearer than ``range_min``.
+        """
+        ranges: Floats = lidars.scan(self._engine, self._rows, name)[0]
+        return ranges
 
     @command()
     def remove(self) -> None:

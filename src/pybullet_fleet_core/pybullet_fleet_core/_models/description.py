@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 
 from ..geometry import Pose
 from .equipment import Charger, DoorPlan, LiftPlan, ReadOnlySettings, SlotcarSettings
+from .lidar import Lidar
 from .profiles import PhysicsProfile
 
 Vector = tuple[float, float, float]
@@ -97,6 +99,8 @@ class Link:
     file gives none that a body can have."""
     visuals: Callable[[], tuple[Visual, ...]] = field(default=tuple, compare=False, repr=False)
     """Reads them. They name files of this machine, so they are in no snapshot and no hash."""
+    lidars: tuple[Lidar, ...] = ()
+    """They name no link here, since nesting renames it."""
 
 
 @dataclass(frozen=True)
@@ -157,6 +161,25 @@ class Model:
     def movable_joints(self) -> tuple[Joint, ...]:
         """The joints that have a position, in the order of an object's joint arrays."""
         return tuple(joint for joint in self.joints if joint.kind != "fixed")
+
+    @cached_property
+    def moving_links(self) -> frozenset[int]:
+        """The indices of the links that some joint can move."""
+        moving = set[int]()
+        for joint in self.joints:
+            if joint.kind != "fixed" or joint.parent in moving:
+                moving.add(joint.child)
+        return frozenset(moving)
+
+    @cached_property
+    def lidars(self) -> tuple[Lidar, ...]:
+        """Those of all links. Lidars that share a name are called ``link::name``."""
+        found = [(link.name, lidar) for link in self.links for lidar in link.lidars]
+        uses = Counter(lidar.name for _, lidar in found)
+        return tuple(
+            replace(lidar, link=link, name=lidar.name if uses[lidar.name] == 1 else f"{link}::{lidar.name}")
+            for link, lidar in found
+        )
 
     @cached_property
     def is_anchored(self) -> bool:

@@ -51,7 +51,8 @@ class Part:
     @cached_property
     def size(self) -> int:
         """How many records nesting this part copies. Even an empty one costs time."""
-        return 1 + len(self.missing) + len(self.joints) + sum(1 + len(link.shapes) for link in self.links)
+        held = sum(1 + len(link.shapes) + len(link.lidars) for link in self.links)
+        return 1 + len(self.missing) + len(self.joints) + held
 
     @cached_property
     def model(self) -> Model:

@@ -19,6 +19,7 @@ from .reading import Reading
 from .sdf_frames import FrameGraph, read_pose
 from .sdf_inertials import read_link
 from .sdf_joints import read_joint
+from .sdf_sensors import with_lidars
 from .sdf_shapes import read_shapes, with_visuals
 from .urdf import read_urdf
 
@@ -166,6 +167,7 @@ def _read_model(model: Element, version: Version, reading: Reading, depth: int, 
         read_link(link, frames.pose(link.word("name"), link), read_shapes(link, frames, reading)) for link in own_links
     ]
     links = [with_visuals(link, element, frames, reading) for link, element in zip(links, own_links, strict=True)]
+    links = [with_lidars(link, element, frames) for link, element in zip(links, own_links, strict=True)]
     found_joints = (read_joint(joint, frame, frames, version, outer) for joint, frame in joint_frames.items())
     joints = [joint for joint in found_joints if joint]
     reading.spend(model, len(joints) + sum(1 + len(link.shapes) for link in links))

@@ -37,6 +37,7 @@ from .parts import (
 )
 from .plugins import Roles, read_plugins
 from .reading import Color, Reading, color_of, match_colors
+from .sdf_sensors import with_gazebo_lidars
 from .text import quoted
 from .visuals import VisualReader
 
@@ -72,7 +73,7 @@ def read_urdf(robot: Element, reading: Reading) -> Part:
     look = partial(_look, palette)
     links = tuple(
         replace(link, visuals=VisualReader(elements[link.name].all("visual"), reading.finder, look, _primitive))
-        for link in links
+        for link in with_gazebo_lidars(links, robot)
     )
     joints = tuple(_joint(joint, frames) for joint in robot.all("joint"))
     frames = {joint.name: Frame(links[joint.child].pose, joint.child) for joint in joints} | frames

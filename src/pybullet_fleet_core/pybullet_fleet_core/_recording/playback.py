@@ -23,6 +23,7 @@ def _same_objects(one: State, other: State) -> bool:
     return (
         one.names == other.names
         and one.models == other.models
+        and one.lidars == other.lidars
         and np.array_equal(one.table.model[:rows], other.table.model[:rows])
         and np.array_equal(one.table.generation[:rows], other.table.generation[:rows])
         and (one.site.levels, one.site.chargers) == (other.site.levels, other.site.chargers)

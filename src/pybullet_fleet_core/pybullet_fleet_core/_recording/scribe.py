@@ -42,7 +42,7 @@ class _Roster:
     def _objects_now(self) -> object:
         state, table = self._state, self._state.table
         rows = table.model[: state.count].tobytes(), table.generation[: state.count].tobytes()
-        return rows, list(state.site.levels.items()), len(state.site.chargers)
+        return rows, list(state.site.levels.items()), len(state.site.chargers), dict(state.lidars)
 
     def _deadlocks_now(self) -> object:
         return self._state.traffic.deadlock_count, len(self._state.traffic.deadlocks)

@@ -21,6 +21,7 @@ from .._facade.site import Site
 from .._facade.slotcar import Slotcar
 from .._facade.traffic import Traffic
 from .._models.equipment import ReadOnlySettings
+from .._models.lidar import Lidar
 from .._models.profiles import PhysicsProfile
 from .._state import typed
 from .._state.actions import ActionRecord
@@ -73,6 +74,8 @@ def encode(value: Any, depth: int = 0) -> Any:
         return {TAG: "readonly_settings", **encode(dataclasses.asdict(value), depth + 1)}
     if kind is PhysicsProfile:
         return {TAG: "physics_profile", **encode(dataclasses.asdict(value), depth + 1)}
+    if kind is Lidar:
+        return {TAG: "lidar", **encode(vars(value), depth + 1)}
     if isinstance(value, PurePath):
         return {TAG: "path", "path": str(value)}
     return _encode_handle(value)
@@ -182,6 +185,7 @@ _DECODERS: dict[str, Callable[[Simulation, dict[str, Any]], Any]] = {
     "pose": lambda sim, saved: Pose(**saved),
     "waypoint": lambda sim, saved: Waypoint(**decode(sim, saved)),
     "readonly_settings": lambda sim, saved: ReadOnlySettings(**decode(sim, saved)),
+    "lidar": lambda sim, saved: Lidar(**decode(sim, saved)),
     "path": lambda sim, saved: Path(saved["path"]),
     "object": lambda sim, saved: sim[saved["name"]],
     "group": lambda sim, saved: sim.group(saved["names"]),

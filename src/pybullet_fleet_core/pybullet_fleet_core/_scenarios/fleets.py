@@ -1,12 +1,14 @@
-"""A scenario's fleets: adding or adopting their robots, with limits and batteries."""
+"""A scenario's fleets: adding or adopting their robots, with limits, batteries and lidars."""
 
 from typing import Any
 
 import numpy as np
 
-from .._facade import spawning
+from .._facade import lidars, spawning
 from .._facade.simulation import Simulation
+from .._models.lidar import Lidar
 from .._state.table import DIFFERENTIAL, OMNI, Ints
+from ..geometry import Pose
 from . import starts
 from .dynamics import require_physics, set_body
 from .orders import STARTS
@@ -41,6 +43,7 @@ def add_fleets(source: Source, sim: Simulation, world: World, groups: list[Group
         require_physics(source, keys, spec)
         set_body(source, sim, keys, spec, [sim._engine.state.names[row] for row in group.rows.tolist()])
         _set_battery(source, sim, group, random)
+        _add_lidars(source, sim, group)
         if world.graphs and "tree" not in spec:
             _find_places(source, sim, world, group)
 
@@ -101,6 +104,16 @@ def _set_battery(source: Source, sim: Simulation, group: Group, random: np.rando
     if "initial" in spec:
         low, high = np.broadcast_to(spec["initial"], 2).tolist()
         state.table.charge[rows] = low + (high - low) * (random.permutation(len(rows)) + 0.5) / len(rows)
+
+
+def _add_lidars(source: Source, sim: Simulation, group: Group) -> None:
+    for index, spec in enumerate(group.spec.get("lidars", ())):
+        fields = dict(spec)
+        pose = Pose.from_euler(fields.pop("position"), fields.pop("rpy", (0, 0, 0)))
+        with source.blame(*group.keys, "lidars", index):
+            lidar = Lidar(pose=pose, **fields)
+            for row in group.rows.tolist():
+                lidars.add_lidar(sim._engine.state, row, lidar)
 
 
 def _find_places(source: Source, sim: Simulation, world: World, group: Group) -> None:

@@ -118,6 +118,7 @@ def _bodies(a: State, b: State) -> Iterator[Difference]:
     yield from _columns(a, b, tuple(column for column in COLUMNS if column not in _FIRST_COLUMNS))
     for name, row in a.rows.items():
         yield from _compare(name, "its waypoints", a.waypoints.of(row), b.waypoints.of(row))
+        yield from _compare(name, "its lidars", a.lidars.get(row, ()), b.lidars.get(row, ()))
     yield from _compare("", "the list of components", list(a.components), list(b.components))
     for component, column in a.component_types.items():
         yield from _compare("", f"the default of {component!r}", column.new(1), b.component_types[component].new(1))

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import SnapshotError
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _MAGIC = b"FLEETSIM"
 _HEAD = struct.Struct("<8sI")
 _CHECKSUM_SIZE = 32

@@ -67,7 +67,11 @@ def _name_parts(content: dict[str, Any]) -> None:
     saved["physics"] = {}
 
 
-_STEPS = (_add_site, _add_work, _name_parts)
+def _add_lidars(content: dict[str, Any]) -> None:
+    """Version 4 has no lidars, and version 5 leaves out their keys where there are none."""
+
+
+_STEPS = (_add_site, _add_work, _name_parts, _add_lidars)
 
 
 def migrate(content: dict[str, Any], version: int) -> None:

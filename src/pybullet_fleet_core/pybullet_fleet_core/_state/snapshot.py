@@ -18,6 +18,7 @@ from .columns import read_column
 from .consistency import check_consistency
 from .envelope import checksum, opened, sealed
 from .handling import HANDLING_ACTIONS, HandlingState
+from .lidars import restore_lidars, saved_lidars
 from .migrations import migrate
 from .model_store import decode_model, digest_of, encode_model
 from .packing import from_plain, pieces, to_plain, unpack
@@ -82,6 +83,7 @@ def _document(state: State, parts: dict[str, Part], *, strict: bool) -> dict[str
         "handling": encode_bulk(HandlingState, state.handling),
         "traffic": encode_bulk(TrafficState, state.traffic),
         "physics": encode_bulk(PhysicsState, state.physics),
+        **saved_lidars(state),
         "roadmaps": list(map(named, packed_roadmaps(state.traffic.network))),
         "actions": _saved_actions(state),
         "services": [[name, *service(each.save(strict=strict))] for name, each in state.services.items()],
@@ -191,6 +193,7 @@ def _state(saved: dict[str, Any], part: Callable[[str], Part]) -> State:
             raise ValueError(f"the counts of {name} do not add up")
         getattr(state, name).grow(rows)
         getattr(state, name).assign(np.arange(rows), counts, items)
+    restore_lidars(state, saved)
 
     for action in _actions(saved["actions"]):
         state.queues.setdefault(action.row, []).append(action)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._models.description import Model
+from .._models.lidar import Lidar
 from .actions import ActionRecord, Outcome
 from .handling import HandlingState
 from .model_store import digest_of
@@ -73,6 +74,8 @@ class State:
         self.handling = HandlingState()
         self.traffic = TrafficState()
         self.physics = PhysicsState()
+        self.lidars: dict[int, tuple[Lidar, ...]] = {}
+        """By row, those that it has besides its model's."""
         self.services: dict[str, Service] = {}
         self.outcomes: dict[str, list[Outcome]] = {}
         """What each service has yet to hear. It takes its own list out."""
@@ -90,7 +93,7 @@ class State:
         self.model_keys: dict[str, int] = {}
         self.model_users: Counter[int] = Counter()
         self.roster_version = 0
-        """Rises when an entity comes, goes or changes its collision mode, and when chargers or levels change."""
+        """Rises when an entity comes, goes or changes its collision mode, and when chargers, levels or lidars do."""
         self.static_version = 0
         self.events = EventQueue()
 
@@ -166,6 +169,7 @@ class State:
             del self.rows[self.names[row]]
             self.names[row] = ""
             self.vacant.append(row)
+            self.lidars.pop(row, None)
             self.model_users[key] -= 1
             if not self.model_users[key]:
                 del self.model_users[key], self.model_keys[digest_of(self.models.pop(key))]

@@ -20,6 +20,7 @@ from .poses import PosesBridge
 from .rmf import RmfBridge
 from .robot import RobotBridge
 from .robots import RobotsBridge
+from .scan import ScanBridge
 from .scenario import ScenarioBridge
 from .snapshots import SnapshotsBridge
 from .spawning import SpawningBridge
@@ -40,6 +41,7 @@ BRIDGES: tuple[type[Bridge], ...] = (
     ContactsBridge,
     RmfBridge,
     StaticTfBridge,
+    ScanBridge,
     MarkersBridge,
     CollisionMarkersBridge,
     OccupancyBridge,

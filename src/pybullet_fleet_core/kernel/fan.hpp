@@ -1,0 +1,110 @@
+// One lidar's beams, and the depth of each. All that it is given is in its own frame: the beams lie in the plane z = 0,
+// and the first points along x.
+#pragma once
+
+#include "world.hpp"
+
+namespace fleet {
+
+// In metres. A beam through the seam of two triangles must not slip between them.
+constexpr double SEAM = 1e-9;
+
+class Fan {
+ public:
+  Fan(const Vec* directions, int beams, double step, double reach, double* depths)
+      : directions_(directions), last_(beams - 1), per_radian_(1 / step), reach_(reach), depths_(depths) {
+    std::fill_n(depths, beams, INF);
+  }
+
+  // Whether anything within this box could shorten a beam.
+  bool may_see(Vec centre, Vec half) const {
+    if (!(std::abs(centre.z) <= half.z + SEAM)) return false;
+    const double near = norm_xy(max(abs(centre) - half, {}));
+    return near <= reach_ && any_toward(centre, norm_xy(half), [&](int beam) { return depths_[beam] > near; });
+  }
+
+  // A triangle whose corners go anticlockwise as seen from its front.
+  void draw_triangle(Vec a, Vec b, Vec c, bool two_sided) {
+    const bool above_a = a.z > 0, above_b = b.z > 0, above_c = c.z > 0;
+    if (above_a == above_b && above_b == above_c) return;
+    if (above_b != above_c) above_a == above_b ? turn(c, a, b, a, b, c) : turn(b, c, a, a, b, c);
+    // Now `a` is alone on its side of the plane.
+    Vec from = crossing(c, a), to = crossing(a, b);
+    if (!(a.z > 0)) std::swap(from, to);
+    if (side(from, to) < 0) {
+      if (!two_sided) return;
+      std::swap(from, to);
+    }
+    draw_segment(from, to);
+  }
+
+  // Something within a circle, for which `distance(direction)` gives where a beam enters it, or INF.
+  template <class Distance>
+  void draw_round(Vec centre, double radius, const Distance& distance) {
+    any_toward(centre, radius, [&](int beam) { return shorten(beam, distance(directions_[beam])); });
+  }
+
+ private:
+  static constexpr double BEARING_ERROR = 5e-5;
+
+  static void turn(Vec x, Vec y, Vec z, Vec& a, Vec& b, Vec& c) { a = x, b = y, c = z; }
+  static Vec crossing(Vec a, Vec b) { return a + (b - a) * (a.z / (a.z - b.z)); }
+  static double side(Vec a, Vec b) { return a.x * b.y - a.y * b.x; }
+
+  // atan2 to within BEARING_ERROR, at a fraction of its cost. It only chooses the beams that are then tested exactly.
+  static double bearing(Vec point) {
+    const double x = std::abs(point.x), y = std::abs(point.y);
+    const double t = std::min(x, y) / std::max({x, y, 1e-300}), s = t * t;
+    double angle = t * (0.9998660 + s * (-0.3302995 + s * (0.1801410 + s * (-0.0851330 + s * 0.0208351))));
+    angle = y > x ? PI / 2 - angle : angle;
+    return std::copysign(point.x < 0 ? PI - angle : angle, point.y);
+  }
+
+  // Call visit(beam) for the beams between two bearings, until it returns true.
+  template <class Visit>
+  bool any_between(double low, double high, const Visit& visit) const {
+    for (const double turns : {0.0, 2 * PI, -2 * PI}) {
+      const double from = (low - BEARING_ERROR + turns) * per_radian_, to = (high + BEARING_ERROR + turns) * per_radian_;
+      if (!(to >= 0 && from <= last_)) continue;
+      const int end = to < last_ ? static_cast<int>(to) : last_;
+      for (int beam = from < 0 ? 0 : static_cast<int>(from) + 1; beam <= end; ++beam) {
+        if (visit(beam)) return true;
+      }
+    }
+    return false;
+  }
+
+  template <class Visit>
+  bool any_toward(Vec centre, double radius, const Visit& visit) const {
+    const double tangent = centre.x * centre.x + centre.y * centre.y - radius * radius;
+    if (!(tangent > SEAM)) return any_between(0, 2 * PI, visit);
+    // An angle is never more than its tangent.
+    const double middle = bearing(centre), spread = std::min(radius / std::sqrt(tangent), PI / 2);
+    return any_between(middle - spread, middle + spread, visit);
+  }
+
+  // It goes anticlockwise about the lidar.
+  void draw_segment(Vec from, Vec to) {
+    const double low = bearing(from), high = bearing(to);
+    any_between(low, high < low - 1 ? high + 2 * PI : high, [&](int beam) {
+      const Vec d = directions_[beam];
+      const double after = side(from, d), before = side(d, to);
+      if (after < -SEAM || before < -SEAM) return false;
+      // Weighing the two ends keeps the depth between theirs, even for a segment that is seen edge on.
+      const double a = std::max(after, 0.0), b = std::max(before, 0.0), first = dot(from, d), second = dot(to, d);
+      return shorten(beam, a + b > 0 ? (first * b + second * a) / (a + b) : std::min(first, second));
+    });
+  }
+
+  bool shorten(int beam, double depth) {
+    if (depth > 0 && depth <= reach_ && depth < depths_[beam]) depths_[beam] = depth;
+    return false;
+  }
+
+  const Vec* directions_;
+  int last_;
+  double per_radian_, reach_;
+  double* depths_;
+};
+
+}  // namespace fleet
