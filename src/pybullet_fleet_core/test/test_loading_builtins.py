@@ -37,6 +37,7 @@ def test_the_names_are_listed():
         "arm",
         "cube",
         "diff_robot",
+        "lidar_robot",
         "mobile_manipulator",
         "omni_robot",
         "pallet",
@@ -54,6 +55,7 @@ def test_the_names_are_listed():
     [
         ("cube", [[-0.05] * 3, [0.05] * 3], None),
         ("diff_robot", [[-0.3, -0.225, 0], [0.3, 0.225, 0.3]], "differential"),
+        ("lidar_robot", [[-0.3, -0.225, 0], [0.3, 0.225, 0.3]], "differential"),
         ("omni_robot", [[-0.3, -0.225, 0], [0.3, 0.225, 0.3]], "omni"),
         ("rack_lifter", [[-0.33, -0.33, 0], [0.33, 0.33, 0.3]], "differential"),
         ("arm", [[-0.15, -0.15, 0], [0.15, 0.15, 1.77]], None),
