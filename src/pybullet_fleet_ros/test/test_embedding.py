@@ -2,13 +2,10 @@
 
 import cProfile
 import pstats
-import time
-from contextlib import closing, contextmanager
 
 import pytest
-import rclpy
+from embedded_node import embedded, run_until
 from nav_msgs.msg import Odometry
-from rclpy.parameter import Parameter
 from robot_support import located, planar, pose_of, tree
 from ros_support import FAR, attached, box_urdf, nanoseconds
 from sensor_msgs.msg import BatteryState, JointState
@@ -20,27 +17,7 @@ from pybullet_fleet_msgs.srv import Remove
 from pybullet_fleet_ros import qos
 from pybullet_fleet_ros.bridges import BRIDGES, Bridge
 from pybullet_fleet_ros.frames import Mount
-from pybullet_fleet_ros.harness.domain import private_domain
 from pybullet_fleet_ros.node import FleetNode
-
-
-@contextmanager
-def embedded(bridges=BRIDGES, **parameters):
-    with private_domain() as domain:
-        context = rclpy.Context()
-        rclpy.init(args=[], context=context, domain_id=domain)
-        overrides = [Parameter(name, value=value) for name, value in parameters.items()]
-        try:
-            with closing(FleetNode(bridges, context=context, parameter_overrides=overrides)) as fleet:
-                yield fleet
-        finally:
-            context.shutdown()
-
-
-def run_until(fleet, condition):
-    deadline = time.monotonic() + 120
-    fleet.run(until=lambda: condition() or time.monotonic() > deadline)
-    assert condition()
 
 
 def test_nothing_is_computed_for_topics_without_subscribers():

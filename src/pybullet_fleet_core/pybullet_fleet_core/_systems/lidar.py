@@ -1,6 +1,7 @@
 """Scans. They are no stage of a step: one is computed when it is asked for, and changes no state."""
 
 import hashlib
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from .._state.state import State
 from .._state.table import Ints
 from ..geometry import Floats, Pose, quat_multiply, quat_rotate_vector
 
+_IDENTITY = Pose()
 _LIFT = 1e-7
 """The beams pass this far above the lidar's plane. Rounding would decide about a face that lies exactly in it."""
 
@@ -31,9 +33,15 @@ def scan(backend: SimBackend, scene: Scene, rows: Ints, lidar: Lidar) -> Floats:
     return ranges
 
 
+@lru_cache(maxsize=256)
+def _fan_in(base: Pose, lidar: Lidar) -> Pose:
+    """For a lidar on a link that is at `base`."""
+    return base * lidar.pose * Pose.from_xyz(0, 0, _LIFT, lidar.angle_min)
+
+
 def _frames(state: State, rows: Ints, lidar: Lidar) -> tuple[Floats, Floats]:
     """The world pose of each fan, with x along its first beam."""
-    model, local = state.model_of(rows[0]), lidar.pose * Pose.from_xyz(0, 0, _LIFT, lidar.angle_min)
+    model, base = state.model_of(rows[0]), _IDENTITY
     chain = [(state.table.position[rows], state.table.orientation[rows])]
     if lidar.link is not None:
         link = [each.name for each in model.links].index(lidar.link)
@@ -41,7 +49,8 @@ def _frames(state: State, rows: Ints, lidar: Lidar) -> tuple[Floats, Floats]:
             positions, orientations = link_poses(model, joint_positions(state, rows))
             chain.append((positions[:, link], orientations[:, link]))
         else:
-            local = model.links[link].pose * local
+            base = model.links[link].pose
+    local = _fan_in(base, lidar)
     position, orientation = np.array(local.position), np.array(local.orientation)
     for shift, turn in reversed(chain):
         position, orientation = shift + quat_rotate_vector(turn, position), quat_multiply(turn, orientation)
