@@ -46,15 +46,20 @@ def as_json(results: Results) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def summary_csv(results: Results) -> str:
-    """The columns are the same for every run."""
+def summary_row(results: Results) -> dict[str, Any]:
+    """The single figures, as plain values. The keys are the same for every run."""
     times = results.time_s
     row = {key: getattr(results, key) for key in _RUN}
     row |= {f"orders_{key}": getattr(results.orders, key) for key in _ORDERS}
     row |= {f"latency_{key}": getattr(results.latency, key, None) for key in _LATENCY}
     row |= {f"{state}_s": getattr(times, state) for state in STATES}
     row["missing_models"] = len(results.missing)
-    return _table(list(row), [list(row.values())])
+    return dict(_plain(row))
+
+
+def summary_csv(results: Results) -> str:
+    row = summary_row(results)
+    return csv_table(list(row), [list(row.values())])
 
 
 def robots_csv(results: Results) -> str:
@@ -64,12 +69,12 @@ def robots_csv(results: Results) -> str:
         [getattr(part, key) for part, keys in ((results, run), (robot, own), (robot.time_s, STATES)) for key in keys]
         for robot in results.per_robot
     )
-    return _table([*run, *own, *(f"{state}_s" for state in STATES)], rows)
+    return csv_table([*run, *own, *(f"{state}_s" for state in STATES)], rows)
 
 
-def _table(heads: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+def csv_table(heads: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     text = io.StringIO()
-    text.write(",".join(heads) + "\n")
+    csv.writer(text, lineterminator="\n").writerow(map(_cell, heads))
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(map(_cell, row) for row in rows)
     return text.getvalue()
 

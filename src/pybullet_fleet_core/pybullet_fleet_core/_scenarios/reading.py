@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -16,13 +16,15 @@ __all__ = ["Document", "load_schema", "read_document"]
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
 
 
-def read_document(path: str | os.PathLike[str], schema: Schema) -> Document:
+def read_document(path: str | os.PathLike[str], schema: Schema, edit: Callable[[Node], Node] | None = None) -> Document:
     """Read and check a file. Its first fault is an `InvalidValueError` with the file and the line.
 
     Where `schema` wants a number `data` has a float, where it wants an integer an int, and where it wants text the
-    value as it is written.
+    value as it is written. `edit` changes the content before it is checked.
     """
     document = read_yaml(path)
+    if edit is not None:
+        document = replace(document, root=edit(document.root))
     document = replace(document, data=_as_meant(document.root, [schema], schema))
     if found := faults(document.data, schema):
         # A missing key has only the line of the mapping around it, and a fault further down may be its cause.

@@ -3,7 +3,7 @@
 import copy
 import fnmatch
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -13,6 +13,7 @@ from .._facade import checks
 from .._models.builtin import DATA
 from .._models.resources import absolute, is_file
 from .._models.yaml_files import Keys, read_yaml
+from .._models.yaml_nodes import Node
 from ..errors import FleetError, InvalidValueError, UnknownNameError
 from ..geometry import Pose
 from .reading import load_schema, read_document
@@ -58,10 +59,15 @@ def _at(data: Any, keys: Keys) -> Any:
 class Source:
     """`data` is the file's content, checked against the schema. `folders` are the resource paths."""
 
-    def __init__(self, scenario: checks.PathLike, resource_paths: Iterable[checks.PathLike]) -> None:
+    def __init__(
+        self,
+        scenario: checks.PathLike,
+        resource_paths: Iterable[checks.PathLike],
+        edit: Callable[[Node], Node] | None = None,
+    ) -> None:
         path = _locate(scenario)
         try:
-            self._document = read_document(path, schema())
+            self._document = read_document(path, schema(), edit)
         except InvalidValueError:
             _refuse_newer(path)
             raise

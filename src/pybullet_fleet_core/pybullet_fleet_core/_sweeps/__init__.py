@@ -1,0 +1,1 @@
+"""Sweeps: one scenario over many values and seeds, on Ray."""
