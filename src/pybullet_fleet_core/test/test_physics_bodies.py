@@ -25,7 +25,7 @@ from scenes import ARM, load_shared, stow
 
 from pybullet_fleet_core import FleetError, FleetWarning, Pose
 from pybullet_fleet_core._backends.bullet import world as bullet_world
-from pybullet_fleet_core._backends.bullet.inertia import inertials_of
+from pybullet_fleet_core._backends.dynamics.inertia import inertials_of
 from pybullet_fleet_core._models import builtin_names, load_model
 from pybullet_fleet_core.errors import ModelError, UnsupportedError
 

@@ -29,7 +29,7 @@ from ..errors import ErrorCode, UnsupportedError
 from ..geometry import Floats, quat_conjugate, quat_multiply, quat_rotate_vector
 from . import checks
 from .engine import Engine
-from .physics import require_buildable, require_physics, warn_if_buried, warn_of_footing
+from .physics import require_buildable, require_meetable, require_physics, warn_if_buried, warn_of_footing
 
 _ANCHORED = "is bolted down, so it does not drive"
 
@@ -176,7 +176,7 @@ def set_dynamic(engine: Engine, row: int, dynamic: bool) -> None:
     if dynamic and joints.commands_wheels(state, row):
         raise UnsupportedError(f"{state.names[row]!r} has a command for its wheels' joints. Let that end first.")
     if dynamic:
-        require_buildable(state.model_of(row))
+        require_buildable(state, state.model_of(row), state.names[row])
         warn_if_buried(state, state.model_of(row), state.table.position.item(row, 2))
         warn_of_footing(state.model_of(row), state.table.drive.item(row))
         bodies.make_dynamic(state, row)
@@ -197,6 +197,7 @@ def set_collision_mode(engine: Engine, row: int, name: str) -> None:
             raise UnsupportedError(f"{state.names[row]!r} is dynamic, or on a dynamic robot, so it cannot be static.")
     elif row in state.handling.belts:
         raise UnsupportedError(f"{state.names[row]!r} is a conveyor, so it is always static.")
+    require_meetable(state, state.model_of(row), state.names[row], mode)
     engine.backend.load_model(state.model_of(row), static=mode == STATIC)
     if mode == STATIC:
         state.joints.of(row)[:, 1] = state.joints.of(row)[:, 0]

@@ -9,6 +9,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from .._backends.dynamics.traction import traction_of
+from .._backends.mjx import INSTALL
+from .._backends.mjx.shapes import check_shapes
 from .._backends.scene import heights_of
 from .._models.callers import callers_level
 from .._models.description import Model, World
@@ -16,7 +18,7 @@ from .._models.profiles import PhysicsProfile
 from .._models.wheels import wheels_of
 from .._state.physics import ENGINES, METHODS, PhysicsState
 from .._state.state import State
-from .._state.table import DIFFERENTIAL, FARTHEST, NO_DRIVE
+from .._state.table import DIFFERENTIAL, DISABLED, FARTHEST, NO_DRIVE, STATIC
 from ..errors import FleetWarning, InvalidValueError, UnknownNameError, UnsupportedError
 from . import checks
 from .engine import Engine
@@ -49,21 +51,50 @@ def checked_engine(name: str | None) -> str:
     if name is None:
         return ""
     if name not in ENGINES:
-        raise UnsupportedError(f"physics={checks.brief(name)} is not available. Use None or 'pybullet'.")
-    if find_spec(name) is None:
+        raise UnsupportedError(f"physics={checks.brief(name)} is not available. Use None, 'pybullet' or 'mjx'.")
+    if name == "mjx":
+        if find_spec("jax") is None or find_spec("mujoco") is None:
+            raise UnsupportedError(f"physics='mjx' needs mujoco-mjx, which is not installed: {INSTALL}.")
+    elif find_spec(name) is None:
         raise UnsupportedError(f"physics={name!r} needs {name}, which is not installed: pip install {name}.")
     return name
 
 
 def require_physics(state: State, what: str) -> None:
     if not state.physics.engine:
-        raise UnsupportedError(f"{what} needs a physics engine. Make the simulation with physics='pybullet'.")
+        raise UnsupportedError(f"{what} needs a physics engine. Make the simulation with physics='pybullet' or 'mjx'.")
 
 
-def require_buildable(model: Model) -> None:
-    from .._backends.bullet.assembly import check_size
+def require_buildable(state: State, model: Model, name: str | None = None) -> None:
+    """For an object that is about to be dynamic."""
+    if state.physics.engine != "mjx":
+        from .._backends.bullet.assembly import check_size
 
-    check_size(model)
+        return check_size(model)
+    check_shapes(model, name or model.name, static=False, dynamic=True)
+    # While there are dynamic bodies, all others are checked as they come.
+    if not state.physics.bodies:
+        modes = state.table.collision_mode
+        for (number, mode), other in {(state.table.model[row], modes[row]): n for n, row in state.rows.items()}.items():
+            if mode != DISABLED:
+                check_shapes(state.models[number], other, static=mode == STATIC)
+
+
+def require_meetable(state: State, model: Model, name: str, mode: int) -> None:
+    """For an object that is about to have the collision mode `mode`, beside any dynamic bodies."""
+    if state.physics.bodies and state.physics.engine == "mjx" and mode != DISABLED:
+        check_shapes(model, name, static=mode == STATIC)
+
+
+def _require_pybullet(physics: PhysicsState, what: str, why: str) -> None:
+    if physics.engine == "mjx":
+        raise UnsupportedError(f"{what} is not available with physics='mjx', {why}. Use physics='pybullet'.")
+
+
+def _require_one_worker(physics: PhysicsState, profile: PhysicsProfile) -> None:
+    if profile.island_threads > 1:
+        what = f"island_threads={profile.island_threads}, in the physics profile {profile.name!r},"
+        _require_pybullet(physics, what, "which has no worker processes")
 
 
 def _checked(profile: PhysicsProfile) -> PhysicsProfile:
@@ -131,6 +162,7 @@ def profile_of(state: State, world: World, name: str | None) -> PhysicsProfile |
     elif not state.physics.engine or not known or state.physics.profile != PhysicsProfile():
         return None
     profile = known[name] if name is not None else world.profiles[0]
+    _require_one_worker(state.physics, profile)
     _warn_about(profile, list(world.profile_warnings.get(profile.name, ())))
     return profile
 
@@ -152,6 +184,11 @@ class Physics:
     def _state(self) -> PhysicsState:
         require_physics(self._engine.state, "After the snapshot that was restored, this")
         return self._engine.state.physics
+
+    @property
+    def engine(self) -> str:
+        """Either "pybullet" or "mjx"."""
+        return self._state.engine
 
     @property
     def profile(self) -> PhysicsProfile:
@@ -179,6 +216,7 @@ class Physics:
             if key not in known:
                 raise UnknownNameError.among("setting of a physics profile", key, known)
         chosen = _checked(dataclasses.replace(profile or physics.profile, **changes))
+        _require_one_worker(physics, chosen)
         if profile is not None or "thread_position_correction" in changes:
             _warn_about(chosen, found)
         physics.profile = chosen
@@ -192,7 +230,9 @@ class Physics:
     @command()
     def collision_method(self, method: str) -> None:
         physics = self._state
-        if checks.choice("collision_method", method, METHODS) == "contact_points":
+        if checks.choice("collision_method", method, METHODS) == "closest_points":
+            _require_pybullet(physics, "collision_method='closest_points'", "which finds no distance between two boxes")
+        if method == "contact_points":
             _warn(
                 "Contact points arise only where a dynamic body is one of the two, so no collision of a kinematic "
                 "object with another, or with scenery, will be reported. 'hybrid' reports both kinds."
@@ -221,6 +261,7 @@ class Physics:
 
     def show_window(self) -> None:
         """Open PyBullet's own window. While it is open, the main process is the only worker."""
+        _require_pybullet(self._state, "PyBullet's window", "but the viewer is")
         self._engine.dynamics.show_window()
 
     def close(self) -> None:

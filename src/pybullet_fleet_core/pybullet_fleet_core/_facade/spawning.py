@@ -26,7 +26,15 @@ from ..errors import DuplicateNameError, FleetWarning, InvalidValueError, Unknow
 from ..geometry import Floats, Pose
 from . import checks
 from .engine import Engine
-from .physics import profile_of, require_buildable, require_physics, take_profiles, warn_if_buried, warn_of_footing
+from .physics import (
+    profile_of,
+    require_buildable,
+    require_meetable,
+    require_physics,
+    take_profiles,
+    warn_if_buried,
+    warn_of_footing,
+)
 
 STEP_HEIGHT = 0.05
 _PRIMITIVES = ("box", "sphere", "cylinder", "capsule", "ellipsoid")
@@ -173,7 +181,8 @@ def add(
         require_physics(state, "A dynamic object")
         if mode == STATIC:
             raise InvalidValueError("An object cannot be both dynamic and static.")
-        require_buildable(model)
+        require_buildable(state, model)
+    require_meetable(state, model, model.name, mode)
     given = None if names is None else checks.listed("names", names, count)
     _check_free(state, given or ())
     if not count:
@@ -207,6 +216,7 @@ def add_placements(engine: Engine, placements: Sequence[Placement]) -> Ints:
             raise DuplicateNameError(f"Two doors would be called {name!r}.")
     positions, orientations = checks.poses("poses", [placement.pose for placement in placements])
     for placement in placements:
+        require_meetable(state, placement.model, placement.name, STATIC if placement.is_scenery else SOLID)
         engine.backend.load_model(placement.model, static=placement.is_scenery)
 
     for index, placement in enumerate(placements):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from .._models.description import Vector
 from .._models.profiles import PhysicsProfile
 
-ENGINES = ("pybullet",)
+ENGINES = ("pybullet", "mjx")
 METHODS = ("hybrid", "closest_points", "contact_points")
 
 

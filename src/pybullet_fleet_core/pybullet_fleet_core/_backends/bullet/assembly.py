@@ -9,45 +9,24 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..._models.description import Joint, Model, Shape
-from ..._models.report import shape_bounds
+from ..._models.description import Joint, Model
 from ...errors import UnsupportedError
 from ...geometry import Pose, quat_conjugate, quat_rotate_vector
+from ..dynamics.inertia import Inertial, inertials_of
+from ..dynamics.skeleton import Piece, link_frame, skeleton_of
+from ..dynamics.specs import FOOT, Spec, bottom_of
 from .client import Client
-from .inertia import Inertial, inertials_of
 from .shapes import Collider, Shapes, dynamic_collider
-from .skeleton import Piece, link_frame, skeleton_of
 
 MOST_LINKS, MOST_JOINTS = 128, 120
 """Beyond these PyBullet drops links, and overruns the arrays in which it reports joints."""
-SLIPPERY = 0.01
-"""A robot's shapes with less friction than this are casters."""
 _TOP_SPEED = 1e4
 """In place of PyBullet's 100, which it applies to every velocity of a multibody."""
 _UNYIELDING = 1e9
-_FOOT = Piece((Shape("box", (0.02, 0.02, 0.02), Pose((0.0, 0.0, 0.01))),), 1.0, 0)
-"""What a model without shapes stands on. It meets only the ground."""
 _HERE = Pose()
-
-
-class Spec(NamedTuple):
-    """All that an object's form in PyBullet depends on."""
-
-    row: int
-    generation: int
-    model: Model
-    solid: bool
-    mass: float
-    friction: float
-    """Negative for the model's own."""
-    drive: int
-    grip: int = -1
-    grasp: tuple[float, ...] = ()
-    cargo: tuple[Spec, ...] = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -107,7 +86,7 @@ def _check_size(name: str, links: int, joints: int) -> None:
 
 def build(client: Client, shapes: Shapes, spec: Spec, substep: float) -> tuple[Assembly, list[Collider]]:
     model = spec.model
-    body = Assembly(fixed=model.is_anchored or (not spec.drive and any(joint.parent < 0 for joint in model.joints)))
+    body = Assembly(fixed=spec.is_fixed)
     links: list[_Link] = []
     _add_object(body, links, spec, -1, _HERE)
     _check_size(model.name, len(links), sum(link.joint is not None for link in links))
@@ -152,7 +131,7 @@ def _add_object(body: Assembly, links: list[_Link], spec: Spec, holder: int, gra
     """Links are added depth first, which is the order that PyBullet would put them in."""
     skeleton, inertials = skeleton_of(spec.model), inertials_of(spec.model)
     segments, centre = skeleton.segments, inertials[0].frame
-    member = Member(spec, body, [0] * len(segments), centre.position + centre.orientation, _bottom(spec.model))
+    member = Member(spec, body, [0] * len(segments), centre.position + centre.orientation, bottom_of(spec.model))
     body.members.append(member)
     bare = not any(segment.pieces for segment in segments)
 
@@ -160,14 +139,13 @@ def _add_object(body: Assembly, links: list[_Link], spec: Spec, holder: int, gra
         if piece is None:
             return _Link(parent, pose, Collider(spec.row))
         collider = dynamic_collider(spec.row, piece, solid=spec.solid, falls=not still)
-        own = spec.friction < 0 or (spec.drive and piece.friction < SLIPPERY)
-        friction = piece.friction if own else spec.friction
+        friction = spec.friction_of(piece.friction)
         member.pieces.append((len(links) - 1, friction))
         return _Link(parent, pose, collider, piece, friction)
 
     def add(index: int, parent: int, pose: Pose) -> None:
         segment, own, still = segments[index], len(links), body.fixed and holder < 0 and index == 0
-        first, *others = segment.pieces or (_FOOT if bare and index == 0 else None,)
+        first, *others = segment.pieces or (FOOT if bare and index == 0 else None,)
         link = link_for(first, parent, pose, still=still)
         links.append(link._replace(joint=segment.joint, inertial=inertials[index], mass=spec.mass))
         member.links[index] = own - 1
@@ -187,17 +165,6 @@ def _add_object(body: Assembly, links: list[_Link], spec: Spec, holder: int, gra
                 _add_object(body, links, cargo, own, hand * Pose(cargo.grasp[:3], cargo.grasp[3:]))
 
     add(0, holder, grasp)
-
-
-_bottoms: WeakKeyDictionary[Model, float] = WeakKeyDictionary()
-
-
-def _bottom(model: Model) -> float:
-    if model not in _bottoms:
-        poses = [(shape, link.pose * shape.pose) for link in model.links for shape in link.shapes]
-        lows = [float(shape_bounds(shape, pose)[0, 2]) for shape, pose in poses if shape.kind != "plane"]
-        _bottoms[model] = min(lows, default=0.0)
-    return _bottoms[model]
 
 
 def _fit_joint(client: Client, number: int, index: int, link: _Link, substep: float) -> None:

@@ -9,12 +9,12 @@ import numpy as np
 from ..._models.description import Model
 from ...errors import FleetError
 from ...geometry import Floats, quat_conjugate, quat_multiply, quat_rotate_vector
-from ..dynamics.batch import DYNAMIC, Records
-from .assembly import Assembly, Member, Spec, build
+from ..dynamics.batch import Records
+from ..dynamics.specs import Spec, specs_of
+from .assembly import Assembly, Member, build
 from .client import Client
 from .shapes import Collider, Shapes
 
-_DEFAULT_MASS = 1.0
 _ABSURD = 1e9
 """No position or velocity of a sound run comes near this."""
 
@@ -28,7 +28,7 @@ class Bodies:
 
     def update(self, substep: float, bodies: Records, joints: Records, models: Mapping[int, Model]) -> list[Assembly]:
         """Returns the bodies that are new, or not where the last step left them."""
-        specs, index_of = _specs(bodies, models)
+        specs, index_of = specs_of(bodies, models)
         old, self._built = self._built, {}
         kept = [old.pop(spec, None) for spec in specs]
         for gone in old.values():
@@ -138,25 +138,3 @@ class Bodies:
                 f"The dynamics of a {spec.model.name!r} of {spec.mass:g} kg blew up: its position or velocity is out "
                 "of all bounds. Check its masses and inertias and the gravity, or use a smaller step_size."
             )
-
-
-def _specs(bodies: Records, models: Mapping[int, Model]) -> tuple[list[Spec], dict[int, int]]:
-    """Those of the objects that nobody holds, and where each dynamic row is in the batch."""
-    indices = np.flatnonzero(bodies["kind"] == DYNAMIC)
-    own = bodies[indices]
-    own["friction"] = np.nan_to_num(own["friction"], nan=-1.0)
-    names = ("row", "generation", "model", "solid", "mass", "friction", "drive", "holder")
-    index_of = dict(zip(own["row"].tolist(), indices.tolist(), strict=True))
-    held: dict[int, list[Spec]] = {}
-    for row, generation, number, solid, mass, friction, drive, holder in own[list(names)].tolist():
-        model = models[number]
-        spec = Spec(row, generation, model, solid, mass if mass > 0 else model.mass or _DEFAULT_MASS, friction, drive)
-        if holder in index_of:
-            record = bodies[index_of[row]]
-            spec = spec._replace(grip=int(record["grip"]), grasp=tuple(record["grasp"].tolist()))
-        held.setdefault(holder if holder in index_of else -1, []).append(spec)
-
-    def loaded(spec: Spec) -> Spec:
-        return spec._replace(cargo=tuple(map(loaded, held[spec.row]))) if spec.row in held else spec
-
-    return [loaded(spec) for spec in held.get(-1, [])], index_of

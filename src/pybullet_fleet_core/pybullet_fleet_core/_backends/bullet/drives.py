@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from ..._models.wheels import wheels_of
 from ..dynamics.batch import KEEP_SPEED, PASSIVE, TRACK, Records
+from ..dynamics.gains import DEFAULT_EFFORT, JOINT_GAIN, PERIOD, STRAINING
 from ..dynamics.setup import Setup
 from ..dynamics.traction import Traction, traction_of
 from .assembly import Member
@@ -18,13 +19,6 @@ from .client import Client
 from .gliders import Glider
 from .shapes import Collider
 from .steering import Course, for_wheels, pose_of
-
-_PERIOD = 0.025
-_JOINT_GAIN = 15.0
-"""Speed for each unit of a joint's error, in 1/s."""
-_DEFAULT_EFFORT = 1000.0
-_STRAINING = 0.01
-"""A robot that is this many metres off its guide may be asking more of its motors than they have."""
 
 
 @dataclass(slots=True)
@@ -54,7 +48,7 @@ class Drives:
     def begin(self, setup: Setup, members: list[Member], bodies: Records, joints: Records) -> None:
         """Take in the guides of a step. PyBullet's bodies are as the batch has them."""
         self._substep, self._substeps = setup.substep, setup.substeps
-        self._stride = max(int(_PERIOD / setup.substep + 1e-9), 1)
+        self._stride = max(int(PERIOD / setup.substep + 1e-9), 1)
         names = ("first_joint", "steering", "powered", "guide", "limits")
         firsts, steerings, powered, guides, limits = (bodies[name].tolist() for name in names)
         starts, goals = joints["start"].tolist(), joints["goal"].tolist()
@@ -95,7 +89,7 @@ class Drives:
         client, member, speeds = self._client, motors.member, [0.0] * len(motors.efforts)
         number, links = member.body.number, member.links[1:]
         if motors.servos:
-            states, gain = client.getJointStates(number, links), min(_JOINT_GAIN, 0.8 / (self._stride * self._substep))
+            states, gain = client.getJointStates(number, links), min(JOINT_GAIN, 0.8 / (self._stride * self._substep))
             for column, start, rate, top in motors.servos:
                 speeds[column] = max(-top, min(rate + gain * (start + rate * now - states[column][0]), top))
         if motors.traction is not None and motors.course is not None:
@@ -116,7 +110,7 @@ class Drives:
         member, wheels = motors.member, traction.wheels
         pose = pose_of(self._client, member) if course.tracks else None
         speed, turn, error = for_wheels(course, pose, now, period, self._stride * self._substep)
-        if error > _STRAINING:
+        if error > STRAINING:
             # Wheels that all give their utmost cannot steer. So ask for little more speed than they can gain.
             states = self._client.getJointStates(member.body.number, [member.links[1 + each.column] for each in wheels])
             rolling = sum(state[1] * each.sign * each.radius for state, each in zip(states, wheels, strict=True))
@@ -132,7 +126,7 @@ def _motors_of(
     member: Member, starts: list[float], goals: list[float], first: int, timestep: float, *, mobile: bool
 ) -> _Motors:
     joints = member.spec.model.movable_joints
-    efforts = [joint.effort if 0 < joint.effort < math.inf else _DEFAULT_EFFORT for joint in joints]
+    efforts = [joint.effort if 0 < joint.effort < math.inf else DEFAULT_EFFORT for joint in joints]
     motors = _Motors(member, [max(effort - joint.friction, 0.0) for effort, joint in zip(efforts, joints, strict=True)])
     wheels = {wheel.column for wheel in wheels_of(member.spec.model)} if mobile else set()
     for column, joint in enumerate(joints):

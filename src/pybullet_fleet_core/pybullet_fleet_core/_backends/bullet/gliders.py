@@ -6,16 +6,14 @@ import math
 
 import numpy as np
 
+from ..dynamics.gains import FIRMNESS
+from ..dynamics.inertia import inertials_of
+from ..dynamics.skeleton import skeleton_of
 from ..dynamics.traction import Traction
 from .assembly import Member
 from .client import Client
-from .inertia import inertials_of
 from .shapes import Collider
-from .skeleton import skeleton_of
 from .steering import Course, for_gliding, pose_of
-
-_FIRMNESS = 0.7
-"""The share of a velocity's error that one substep removes, if the force allows."""
 
 
 class Glider:
@@ -52,7 +50,7 @@ class Glider:
         velocity = velocity[0] - spin[2] * y, velocity[1] + spin[2] * x
         # It turns about its origin, which its centre of mass then circles.
         east, north = east - turn * (centre[1] - pose[1]), north + turn * (centre[0] - pose[0])
-        gain = _FIRMNESS / substep
+        gain = FIRMNESS / substep
         x, y = self._mass * gain * (east - velocity[0]), self._mass * gain * (north - velocity[1])
         share = self._force / max(math.hypot(x, y), self._force)
         torque = max(-self._torque, min(self._inertia * gain * (turn - spin[2]), self._torque))

@@ -17,9 +17,9 @@ from ..._models.report import shape_bounds
 from ...geometry import Floats, Pose, quat_conjugate, quat_multiply, quat_rotate_vector, quat_slerp, quat_to_rotvec
 from ..dynamics.batch import DYNAMIC, SCENERY, Records
 from ..dynamics.setup import Setup
+from ..dynamics.skeleton import Piece, Skeleton, skeleton_of
 from .client import Client
 from .shapes import ALL_MASKS, PLANE, RAYS, SLAB, Collider, Shapes, bits_of
-from .skeleton import Piece, Skeleton, skeleton_of
 
 _IMMOVABLE = 1e20
 """In kilograms. Between rigid bodies, PyBullet ignores the velocity of one without mass. One that gets its mass after

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from ..._models import hull_vertices
 from ..._models.description import Mesh, Shape
 from ...geometry import Floats, Pose, quat_rotate_vector
+from ..dynamics.inertia import THINNEST
+from ..dynamics.skeleton import Piece
 from .client import Client
-from .inertia import THINNEST
-from .skeleton import Piece
 
 RAYS = 1
 """The group of PyBullet's rays, which hit only what seeks it."""

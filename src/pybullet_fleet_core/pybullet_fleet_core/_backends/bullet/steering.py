@@ -4,15 +4,9 @@ from __future__ import annotations
 
 import math
 
+from ..dynamics.gains import GAIN, MOST_VEER, STEERAGE, TURN_GAIN, VEER
 from .assembly import Member
 from .client import Client
-
-_GAIN, _TURN_GAIN = 8.0, 10.0
-"""Speed for each unit of error, in 1/s."""
-_VEER, _MOST_VEER = 5.0, 0.3
-"""By how many radians a wheeled robot heads back for each metre that it is beside its line, and at most."""
-_STEERAGE = 0.1
-"""Below this speed it veers less, so that it comes to rest with the guide's heading."""
 
 Planar = tuple[float, float, float]
 
@@ -84,10 +78,10 @@ def for_wheels(course: Course, pose: Planar | None, now: float, span: float, per
     cos, sin = math.cos(yaw), math.sin(yaw)
     speed = ((next_x - x) * cos + (next_y - y) * sin) / span
     ahead, left = (x - pose[0]) * cos + (y - pose[1]) * sin, (y - pose[1]) * cos - (x - pose[0]) * sin
-    veer = max(-_MOST_VEER, min(_VEER * left, _MOST_VEER)) * max(-1.0, min(speed / _STEERAGE, 1.0))
-    turn = _closing(math.remainder(yaw + veer - pose[2], math.tau), _TURN_GAIN, course.angular_accel, period)
+    veer = max(-MOST_VEER, min(VEER * left, MOST_VEER)) * max(-1.0, min(speed / STEERAGE, 1.0))
+    turn = _closing(math.remainder(yaw + veer - pose[2], math.tau), TURN_GAIN, course.angular_accel, period)
     error = abs(ahead) if next_yaw == yaw else 0.0
-    return speed + _closing(ahead, _GAIN, course.accel, period), (next_yaw - yaw) / span + turn, error
+    return speed + _closing(ahead, GAIN, course.accel, period), (next_yaw - yaw) / span + turn, error
 
 
 def for_gliding(course: Course, pose: Planar, now: float, span: float) -> Planar:
@@ -96,7 +90,7 @@ def for_gliding(course: Course, pose: Planar, now: float, span: float) -> Planar
         return course.velocity(now + span)
     (x, y, yaw), (next_x, next_y, next_yaw) = course.pose(now), course.pose(now + span)
     away = math.hypot(x - pose[0], y - pose[1])
-    pull = _closing(away, _GAIN, course.accel, span) / away if away else 0.0
-    turn = _closing(math.remainder(yaw - pose[2], math.tau), _TURN_GAIN, course.angular_accel, span)
+    pull = _closing(away, GAIN, course.accel, span) / away if away else 0.0
+    turn = _closing(math.remainder(yaw - pose[2], math.tau), TURN_GAIN, course.angular_accel, span)
     east, north = (next_x - x) / span + pull * (x - pose[0]), (next_y - y) / span + pull * (y - pose[1])
     return east, north, (next_yaw - yaw) / span + turn

@@ -26,7 +26,8 @@ BODY = np.dtype(
         # These two are read, and for a dynamic body overwritten with how it ends the step.
         ("pose", "<f8", 7),
         ("velocity", "<f8", 6),
-        # Written for a dynamic body: the lowest and the highest corner of its box at the end of the step.
+        # For a dynamic body, the lowest and the highest corner of a box: on the way in, around all that it can reach
+        # in the step, and on the way out, around it at the end.
         ("bounds", "<f8", 6),
         ("goal", "<f8", 7),
         # Of all its links together, which keep their proportions.

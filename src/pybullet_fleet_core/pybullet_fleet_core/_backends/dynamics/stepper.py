@@ -9,6 +9,7 @@ import numpy as np
 from ..._state.state import State
 from ..._state.table import Flags, Ints
 from ..._state.timers import Timers
+from ..mjx import load_mjx
 from ..scene import Scene
 from .balance import share_out
 from .batch import CONTACT, Batch, Records
@@ -38,6 +39,11 @@ def _givens(
 ) -> tuple[object, ...]:
     arrays = *batch, *surroundings.around(islands.searched), field_of(records_of(state, batch), "rested")
     return setup, *(array.tobytes() for array in arrays)
+
+
+def _apart(islands: Islands, awake: Flags) -> dict[int, Ints]:
+    """The bodies of each island that is awake."""
+    return {label: np.flatnonzero(islands.label == label) for label in np.unique(islands.label[awake]).tolist()}
 
 
 class Dynamics:
@@ -72,6 +78,9 @@ class Dynamics:
         settings, everyone = state.settings, np.arange(len(batch.bodies))
         before.skip(state, scene.jumped or [])
         scene.jumped = None
+        if physics.engine == "mjx":
+            # A restore can have changed the engine under PyBullet's window.
+            self._crew.close()
         self._crew.limit(physics.profile.island_threads)
         if not len(everyone):
             return np.zeros(0, CONTACT)
@@ -88,7 +97,11 @@ class Dynamics:
         extents = self._envelopes.of(start)
         islands = find_islands(setup, start, extents, surroundings)
         sleep = Sleep(state, setup, start, extents, islands)
-        members = self._share_out(state, start, islands, sleep.awake, self._envelopes)
+        start.bodies["bounds"], solve = islands.searched, self._crew.solve
+        if physics.engine == "mjx":
+            members, solve = _apart(islands, sleep.awake), load_mjx()
+        else:
+            members = self._share_out(state, start, islands, sleep.awake, self._envelopes)
         if self._crew.window:
             shares = {0: whole_scene(start, sleep.awake, surroundings)}
         else:
@@ -96,7 +109,7 @@ class Dynamics:
         found = [self._kept_contacts(state, start.bodies["row"][~sleep.awake])]
         timers.add("physics/islands", perf_counter() - began)
 
-        results = self._crew.solve(setup, shares, state.models, timers)
+        results = solve(setup, shares, state.models, timers)
         end = joined((start, everyone))
         end.bodies["velocity"], end.bodies["bounds"], end.joints["speed"] = 0.0, islands.boxes, 0.0
         for picked, (result, contacts) in zip(members.values(), results, strict=True):
