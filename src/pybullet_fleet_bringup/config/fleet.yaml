@@ -40,7 +40,7 @@
     # blocked_timeout: 30.0
     # lane_clearance: 0.0
 
-    # With pybullet, objects can be dynamic. Empty and 0: as in the world, the scenario or the resumed run.
+    # With pybullet or mjx, objects can be dynamic. Empty and 0: as in the world, the scenario or the resumed run.
     physics: ""
     physics_profile: ""
     island_threads: 0

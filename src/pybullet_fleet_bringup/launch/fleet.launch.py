@@ -35,7 +35,7 @@ OVERRIDES = {
     "start_paused": (bool, "Whether to wait for a call of fleet/resume before the first step."),
     "snapshot_dir": (str, "The folder of the snapshots."),
     "collision_response": (str, "stop: robots brake for obstacles. report: they hit them."),
-    "physics": (str, "pybullet, to let objects be dynamic."),
+    "physics": (str, "pybullet or mjx, to let objects be dynamic."),
     "physics_profile": (str, "The name of a <physics> element of the world."),
     "island_threads": (int, "How many processes share the dynamic bodies."),
     "collision_method": (str, "hybrid, closest_points or contact_points."),
@@ -73,7 +73,9 @@ def overrides(context: LaunchContext) -> dict[str, object]:
             get_logger("fleet").warning(f"The argument {name} takes a file, so {texts.pop(name)!r} has no effect here.")
     # Likewise, one that also starts Gazebo may name that one's engine.
     if texts.get("physics", "").lower() in (*GAZEBO_ENGINES, *SWITCHES):
-        get_logger("fleet").warning(f"The argument physics takes pybullet, so {texts.pop('physics')!r} has no effect.")
+        get_logger("fleet").warning(
+            f"The argument physics takes pybullet or mjx, so {texts.pop('physics')!r} has no effect."
+        )
     if "resume" in texts or "replay" in texts:
         given |= {"world": "", "nav_graphs": "", "scenario": "", "robots": 0, "duration": 0.0}
     if "replay" in texts:

@@ -61,7 +61,7 @@ class Parameters:
     collision_margin: float = _at_start(0.0, "Objects this close, in metres, count as touching.")
     collision_frequency: float = _at_start(0.0, "Collision reports per simulated second. 0: after every step.")
     blocked_timeout: float = _at_start(30.0, "Simulated seconds spent blocked after which a move fails. 0: never.")
-    physics: str = _at_start("", "pybullet, to let objects be dynamic. Empty: all are kinematic.")
+    physics: str = _at_start("", "pybullet or mjx, to let objects be dynamic. Empty: all are kinematic.")
     physics_profile: str = _at_start("", "The name of a <physics> element of the world. Empty: its default one.")
     island_threads: int = _at_start(0, "How many processes share the dynamic bodies. 0: as in the profile.")
     collision_method: str = _at_start("", "hybrid, closest_points or contact_points. Empty: hybrid, or the file's.")

@@ -24,8 +24,10 @@ def configure(sim: Simulation, parameters: Parameters) -> None:
                 cause = f"the {whose} has no physics" if whose else "the parameter physics is not set"
                 raise InvalidValueError(f"The parameter {name} has no effect, since {cause}.")
         return
-    if parameters.physics not in ("", "pybullet"):
-        raise InvalidValueError(f"The parameter physics must be pybullet or empty, got {parameters.physics!r}.")
+    if parameters.physics not in ("", physics.engine):
+        raise InvalidValueError(
+            f"The parameter physics is {parameters.physics!r}, but the resumed run has {physics.engine!r}."
+        )
     if parameters.island_threads:
         physics.use_profile(island_threads=parameters.island_threads)
     if parameters.collision_method:

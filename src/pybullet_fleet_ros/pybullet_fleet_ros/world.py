@@ -128,6 +128,7 @@ def _from_scenario(parameters: Parameters, given: Collection[str]) -> Simulation
         seed=parameters.seed if "seed" in given else None,
         collision_response=parameters.collision_response if "collision_response" in given else None,
         resource_paths=parameters.resource_paths,
+        physics=parameters.physics or None,
         physics_profile=parameters.physics_profile or None,
     )
     return scenario.build(backend=parameters.backend, threads=parameters.threads)

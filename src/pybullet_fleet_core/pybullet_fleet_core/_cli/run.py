@@ -14,12 +14,13 @@ from .._recording.file_kinds import kind_of
 from .._reports import timers
 from .._reports.files import saved
 from .._reports.results import Results
+from .._state.physics import ENGINES
 from ..errors import FleetError, InvalidValueError
 from .common import add_json, add_resource_paths, complain, show
 from .outputs import add_view, checked_files
 from .saved import resumed, seconds
 
-_OVERRIDES = ("robots", "seed", "collision_response", "physics_profile")
+_OVERRIDES = ("robots", "seed", "collision_response", "physics", "physics_profile")
 _FILES: dict[str, tuple[str, Callable[[Results, Path], str]]] = {
     "--json-file": ("write the results as JSON", Results.to_json),
     "--csv": ("write the results as one row of CSV", Results.to_csv),
@@ -42,10 +43,11 @@ def add_command(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     group.add_argument("--seed", type=int, metavar="K", help="the seed of the orders")
     about = "whether robots brake for obstacles, or only the traffic rules keep them apart"
     group.add_argument("--collision-response", choices=("stop", "report"), help=about)
+    group.add_argument("--physics", choices=ENGINES, help="the engine of its dynamic bodies")
     group.add_argument("--physics-profile", metavar="NAME", help="one of the <physics> elements of its world")
     parser.add_argument("--backend", choices=BACKENDS, help="native unless given; a run goes on with its own")
     about = (
-        "the native backend's threads, on which no result depends; with physics also the island workers, "
+        "the native backend's threads, on which no result depends; with PyBullet also the island workers, "
         "in place of the profile's, which can change where dynamic bodies end up"
     )
     parser.add_argument("--threads", type=int, metavar="T", help=about)
@@ -118,7 +120,7 @@ def _set_up_physics(sim: Simulation, arguments: argparse.Namespace) -> None:
         if arguments.physics_window:
             raise InvalidValueError(f"--physics-window goes with physics, and {arguments.scenario} has none.")
         return
-    if arguments.threads is not None:
+    if arguments.threads is not None and sim.physics.engine == "pybullet":
         sim.physics.use_profile(island_threads=arguments.threads)
     if arguments.physics_window:
         sim.physics.show_window()

@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from .._facade import checks, extensions
+from .._facade.physics import checked_engine
 from .._facade.simulation import Simulation
 from .._reports.results import Orders, Results
 from ..errors import InvalidValueError, UnsupportedError
@@ -38,6 +39,7 @@ class Scenario:
         collision_response: str | None = None,
         resource_paths: Iterable[checks.PathLike] = (),
         *,
+        physics: str | None = None,
         physics_profile: str | None = None,
         island_threads: int | None = None,
     ) -> Scenario:
@@ -47,8 +49,9 @@ class Scenario:
             robots: How many there are in all. The fleets that have a ``count`` grow or shrink in proportion.
             duration: In seconds. It, `seed` and `collision_response` replace the file's settings.
             resource_paths: Searched before the file's own.
-            physics_profile: One of the world's, by name. It and `island_threads` replace those of the file's
-                ``physics``.
+            physics: The engine, "pybullet" or "mjx".
+            physics_profile: One of the world's, by name. It, `physics` and `island_threads` replace those of the
+                file's ``physics``.
         """
         robots = None if robots is None else checks.whole("robots", robots, 1, 100_000)
         given: dict[str, Any] = {}
@@ -60,6 +63,12 @@ class Scenario:
             given["collision_response"] = collision_response
         source = Source(scenario, resource_paths)
         source.data["settings"].update(given)
+        if physics is not None:
+            if "physics" not in source.data:
+                raise InvalidValueError(
+                    f"{source.path} has no 'physics', so the engine {physics!r} would have no effect."
+                )
+            source.data["physics"]["engine"] = checked_engine(physics)
         if physics_profile is not None:
             checks.text("physics_profile", physics_profile)
         if island_threads is not None:

@@ -9,7 +9,7 @@ import numpy as np
 from ..._state.state import State
 from ..._state.table import Flags, Ints
 from ..._state.timers import Timers
-from ..mjx import load_mjx
+from ..mjx import Solve, load_mjx
 from ..scene import Scene
 from .balance import share_out
 from .batch import CONTACT, Batch, Records
@@ -97,7 +97,8 @@ class Dynamics:
         extents = self._envelopes.of(start)
         islands = find_islands(setup, start, extents, surroundings)
         sleep = Sleep(state, setup, start, extents, islands)
-        start.bodies["bounds"], solve = islands.searched, self._crew.solve
+        start.bodies["bounds"] = islands.searched
+        solve: Solve = self._crew.solve
         if physics.engine == "mjx":
             members, solve = _apart(islands, sleep.awake), load_mjx()
         else:

@@ -55,7 +55,7 @@ def _advance(setup: Setup, batch: Batch, models: Mapping[int, Model], timers: Ti
     while True:
         cast = Cast(layout_of(trees, [prop.form for prop in props], places), trees, props, batch)
         given, before = (cast.inputs(setup), cast.bodies()), perf_counter()
-        end, touches = jax.device_get(program_for(cast.layout, setup).advance(*given))
+        end, touches = jax.device_get(program_for(cast.layout, setup).run(*given))
         solving += perf_counter() - before
         _check(cast, end)
         if (wanted := touches.wanted.max()) <= places:
@@ -143,6 +143,7 @@ def _contacts(cast: Cast, touches: Touches, pairs: PairContacts) -> Records:
     if not (used := touches.distance < 0).any():
         return np.zeros(0, CONTACT)
     rows, times = cast.rows[touches.geoms[used][:, ::-1]], np.nonzero(used)[0] / len(used)
-    contacts = pairs.reduce(Points(rows, *(each[used] for each in touches[1:5]), times))
+    position, normal, distance, force = (each[used] for each in touches[1:5])
+    contacts = pairs.reduce(Points(rows, position, normal, distance, force, times))
     contacts["force"] /= len(used)
     return contacts

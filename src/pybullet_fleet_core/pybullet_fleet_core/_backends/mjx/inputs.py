@@ -119,7 +119,7 @@ class Cast:
 
     def _drives(self) -> Drives:
         own, tractions = self.records[self.heads], [traction_of(spec.model, spec.drive) for spec in self.trees]
-        powered = own["powered"] & [self._mobile(head) for head in self.heads]
+        powered = own["powered"] & [self._mobile(head) for head in self.heads.tolist()]
         return Drives(
             own["guide"] * powered[:, None, None],
             powered & (own["steering"] == TRACK),

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
+import threading
+from functools import cache
 from typing import Any
 
 import jax
@@ -20,7 +21,19 @@ from .touching import Touches
 _LINE_SEARCH = 12
 """Its most rounds. Worlds that are stepped together pay for all of them."""
 _KEPT = 64
-_TO_MUJOCO, _FROM_MUJOCO = np.array([0, 1, 2, 6, 3, 4, 5]), np.array([0, 1, 2, 4, 5, 6, 3])
+# JAX remembers what it has converted an array to, so one that serves both precisions must need no converting.
+_TO_MUJOCO, _FROM_MUJOCO = np.array([[0, 1, 2, 6, 3, 4, 5], [0, 1, 2, 4, 5, 6, 3]], dtype=np.int32)
+
+
+@cache
+def _options() -> dict[str, bool]:
+    """On a CPU, XLA's older code generator takes half the time for a step, and to compile it. Not every XLA has it."""
+    options = {"xla_cpu_use_fusion_emitters": False}
+    try:
+        jax.jit(lambda: 0).lower().compile(options)
+    except jax.errors.JaxRuntimeError:
+        return {}
+    return options
 
 
 def _rotated(pose: Array, vectors: Array, sense: float = 1.0) -> Array:
@@ -32,7 +45,8 @@ class Program:
     """It serves all layouts of one structure, at the precision that JAX had when it was made.
 
     Attributes:
-        advance: `_advance`, compiled on its first call.
+        advance: `_advance`, for use within a function that the user compiles.
+        run: The same by itself, compiled on its first call.
     """
 
     def __init__(self, layout: Layout, substeps: int, stride: int, iterations: int) -> None:
@@ -49,6 +63,7 @@ class Program:
         self._joint_owners = self._roots[:, None] == source.body_rootid[source.jnt_bodyid[layout.joints]]
         self._geom_owners = self._roots[:, None] == source.body_rootid[source.geom_bodyid]
         self.advance = jax.jit(self._advance)
+        self.run = jax.jit(self._advance, compiler_options=_options())
 
     def _advance(self, inputs: Inputs, start: Bodies) -> tuple[Bodies, Touches]:
         """How the bodies end the step, and the contacts of each substep."""
@@ -117,7 +132,7 @@ class Program:
         if places := data._impl.ncon:
             data, wanted = touching.collide(model, data, inputs.friction, inputs.mask, props[0, 2])
         data = mjx.fwd_acceleration(model, mjx.make_constraint(model, data))
-        # A joint's friction pulls it toward its motor's speed and not toward rest, with no more than the motor's effort.
+        # A joint's friction, which is its motor's effort, pulls it toward the motor's speed and not toward rest.
         aref = data._impl.efc_aref.at[self._motor_rows].set((aims - data.qvel[self._dofs]) / model.opt.timestep)
         if places:
             aref = aref.at[-3 * places :].set(touching.accelerations(model, data, props))
@@ -125,14 +140,17 @@ class Program:
         return mjx.euler(model, data), touching.touches_of(data, wanted)
 
 
-_programs: OrderedDict[tuple[object, ...], Program] = OrderedDict()
+_lock = threading.Lock()
+_programs: dict[tuple[object, ...], Program] = {}
+"""The one that was used last comes last."""
 
 
 def program_for(layout: Layout, setup: Setup) -> Program:
     """They are shared by all simulations of the process."""
     settings = setup.substeps, max(int(PERIOD / setup.substep + 1e-9), 1), setup.profile.solver_iterations
     key = layout.structure, *settings, jnp.result_type(float)
-    program = _programs[key] = _programs.pop(key, None) or Program(layout, *settings)
-    if len(_programs) > _KEPT:
-        _programs.popitem(last=False)
+    with _lock:
+        program = _programs[key] = _programs.pop(key, None) or Program(layout, *settings)
+        if len(_programs) > _KEPT:
+            _programs.pop(next(iter(_programs)), None)
     return program

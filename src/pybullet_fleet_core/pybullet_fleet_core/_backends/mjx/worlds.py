@@ -16,7 +16,7 @@ from ..dynamics.setup import Setup
 from ..dynamics.specs import specs_of
 from .engine import places_for
 from .inputs import Array, Bodies, Cast
-from .layout import layout_of
+from .layout import Layout
 from .motors import yaw_of
 from .program import program_for
 from .props import ground_of, props_of
@@ -34,7 +34,8 @@ class Commanded:
     def __init__(self, setup: Setup, batch: Batch, models: Mapping[int, Model], places: int | None) -> None:
         self.trees = trees = specs_of(batch.bodies, models)[0]
         props = [ground_of(setup), *props_of(setup, batch, models, None)]
-        layout = layout_of(trees, [prop.form for prop in props], places or places_for(len(trees)))
+        # Not from the cache, whose arrays JAX may know at another precision.
+        layout = Layout(trees, [prop.form for prop in props], places or places_for(len(trees)))
         cast = Cast(layout, trees, props, batch)
         self._program, self._inputs, self._places = program_for(layout, setup), cast.inputs(setup), layout.contacts
         self.start: Bodies = jax.tree.map(jnp.asarray, cast.bodies())
