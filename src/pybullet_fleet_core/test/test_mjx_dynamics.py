@@ -226,6 +226,14 @@ def test_fingers_that_mimic_each_other_squeeze_a_box_with_their_effort():
 
 
 @pytest.mark.long
+def test_damping_holds_a_joint_to_the_speed_that_its_effort_can_keep():
+    tongs = add(sim := world(), TONGS.replace("<limit>", "<dynamics><damping>1000</damping></dynamics><limit>"))
+    tongs.set_joint_targets({"left_joint": 0.1})
+    angles = tracks([sim], lambda _: tongs.joint_positions["left_joint"], 8)[0]
+    assert (angles[-1] - angles[-6]) / 0.5 == pytest.approx(50 / 1000, rel=0.01)
+
+
+@pytest.mark.long
 def test_no_contact_is_lost_when_there_are_more_than_there_was_room_for():
     sim, feet = world(), [(x, y) for x in (-0.4, 0.4) for y in (-0.4, 0.4)]
     posts = [sim.add_object("box", at(x, y, 0.25), size=(0.3, 0.3, 0.5)) for x, y in feet]

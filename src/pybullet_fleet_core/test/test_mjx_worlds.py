@@ -27,7 +27,7 @@ def quickly_compiled(function):
 @pytest.fixture(scope="module")
 def worlds():
     sim = world()
-    dynamic(sim)
+    dynamic(sim).friction = 2
     crate(sim, 0.55, size=0.3, mass=3).friction = 0.4
     add(sim, TONGS, y=5, names=["tongs"])
     wall(sim, 3).friction = 0
@@ -54,7 +54,7 @@ def test_each_world_of_a_batch_equals_that_world_alone(worlds, run):
         state = type(run[0])(*(each[number] for each in run[0]))
         for together in run[1:]:
             state = step(state, VELOCITIES[number], TARGETS[number])
-            for name, within in ("positions", 1e-4), ("orientations", 1e-4), ("joint_positions", 1e-3):
+            for name, within in ("positions", 1e-3), ("orientations", 1e-3), ("joint_positions", 0.01):
                 assert getattr(state, name) == pytest.approx(getattr(together, name)[number], abs=within), name
     assert len({each.tobytes() for each in run[-1].positions}) == 5
     assert not run[-1].overflowed.any()

@@ -52,7 +52,10 @@ class Program:
     def __init__(self, layout: Layout, substeps: int, stride: int, iterations: int) -> None:
         source, self._substeps, self._stride = layout.model, substeps, stride
         model = mjx.put_model(source, impl="jax")
-        self._model = model.tree_replace({"opt.iterations": iterations, "opt.ls_iterations": _LINE_SEARCH})
+        flags = model.opt.disableflags | mjx.DisableBit.EULERDAMP
+        self._model = model.replace(
+            opt=model.opt.replace(iterations=iterations, ls_iterations=_LINE_SEARCH, disableflags=flags)
+        )
         self._data = mjx.make_data(source, impl="jax")
         self._roots, self._free = layout.roots, np.flatnonzero(source.body_dofnum[layout.roots])
         free_joints = source.body_jntadr[self._roots[self._free]]
@@ -73,6 +76,9 @@ class Program:
             {
                 "body_pos": model.body_pos.at[self._roots].set(poses[:, :3]),
                 "body_quat": model.body_quat.at[self._roots].set(poses[:, 3:]),
+                # This makes damping implicit within the solver. MuJoCo's own way redoes the accelerations from the
+                # forces afterwards, and so turns what a stiff row has left unconverged into a kick.
+                "dof_armature": model.dof_damping * substep,
                 "opt.timestep": substep,
                 "opt.gravity": inputs.gravity,
             }
