@@ -22,7 +22,7 @@ _CORE_OF_CONFORMANCE = ("test_actions", "test_collisions", "test_joints", "test_
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        with_physics = getattr(item, "callspec", None) and item.callspec.params.get("backend") == "native+pybullet"
+        with_physics = getattr(item, "callspec", None) and "+" in str(item.callspec.params.get("backend"))
         if with_physics and item.path.stem not in _CORE_OF_CONFORMANCE:
             item.add_marker(pytest.mark.long)
 
@@ -45,12 +45,12 @@ def pytest_configure(config):
         config.pluginmanager.register(_Half(which))
 
 
-@pytest.fixture(params=["native", "numpy", "native+pybullet"])
+@pytest.fixture(params=["native", "numpy", "native+pybullet", pytest.param("native+mjx", marks=pytest.mark.extras)])
 def backend(request, monkeypatch):
     """The tests that use it are the conformance suite. After a plus is the `physics` that their simulations get."""
     name, _, physics = request.param.partition("+")
     if physics:
-        pytest.importorskip(physics)
+        pytest.importorskip("mujoco" if physics == "mjx" else physics)
         monkeypatch.setattr(Simulation, "__init__", partialmethod(Simulation.__init__, physics=physics))
     return name
 

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 
 import pytest
 from body_scenes import box, joint, link, sdf
+from scipy.spatial import ConvexHull
 
 from pybullet_fleet_core import Simulation
 
@@ -27,6 +28,12 @@ def world(engine="mjx", **settings):
     if engine == "pybullet":
         pytest.importorskip(engine)
     return Simulation(physics=engine, **{"collision_response": "report", "blocked_timeout": 1, **settings})
+
+
+def mesh_file(path, points):
+    faces = [f"f {a} {b} {c}" for a, b, c in ConvexHull(points).simplices + 1]
+    path.write_text("\n".join([*(f"v {x} {y} {z}" for x, y, z in points), *faces]) + "\n")
+    return path
 
 
 def both():

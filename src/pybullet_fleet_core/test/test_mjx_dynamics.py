@@ -7,14 +7,14 @@ import sys
 
 import numpy as np
 import pytest
-from body_scenes import add, contact, throw
+from body_scenes import add, collision, contact, link, sdf, throw
 from dynamic_scenes import BRISK, POSED, THERE, G, crate, dynamic, wall
 from handling_scenes import assert_continues_from_every_tick, at, do, failure, finish
-from mjx_scenes import NEEDS_MJX, TONGS, both, world
+from mjx_scenes import NEEDS_MJX, TONGS, both, mesh_file, world
 from test_dynamic_mechanics import MASS, PUSH, SPIN, acceleration
 from test_manual import run_examples
 
-from pybullet_fleet_core import DropAction, FleetError, JointAction, MoveAction, PickAction, Pose
+from pybullet_fleet_core import DropAction, FleetError, JointAction, MoveAction, PickAction, Pose, SimObject
 from pybullet_fleet_core.scenario import Scenario
 
 pytestmark = NEEDS_MJX
@@ -231,6 +231,33 @@ def test_damping_holds_a_joint_to_the_speed_that_its_effort_can_keep():
     tongs.set_joint_targets({"left_joint": 0.1})
     angles = tracks([sim], lambda _: tongs.joint_positions["left_joint"], 8)[0]
     assert (angles[-1] - angles[-6]) / 0.5 == pytest.approx(50 / 1000, rel=0.01)
+
+
+@pytest.mark.long
+def test_a_ball_and_a_cylinder_roll_on_a_world_s_own_plane_by_their_inertia():
+    sim = world()
+    SimObject.from_sdf(sdf("<static>true</static>", link("floor", collision("<plane/>", "0 0 1 0 0 0"))), sim)
+    ball = sim.add_object("sphere", at(0, 0, 1.1), size=0.2, dynamic=True)
+    lying = Pose.from_euler((0, 0.22, 1.1), (math.pi / 2, 0, 0))
+    drum = sim.add_object("cylinder", lying, size=0.2, dynamic=True)
+    sim.step()
+    sim.physics.use_profile(gravity=(2, 0, -G))
+    sim.step(4)
+    assert (ball.velocity[0], drum.velocity[0]) == pytest.approx((0.8 * 5 / 7, 0.8 * 2 / 3), rel=0.01)
+
+
+@pytest.mark.long
+def test_a_mesh_rests_on_a_mesh_and_what_is_disabled_falls_through_to_the_ground(tmp_path):
+    corners = [(x + 0.3, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (0, 0.4)]
+    sim, block = world(), mesh_file(tmp_path / "block.obj", corners)
+    below = sim.add_object(block, at(0))
+    above = sim.add_object(block, at(0.2, 0, 0.45, yaw=0.4), dynamic=True, mass=4)
+    sim.step(5)
+    assert (*above.pose.position, above.pose.yaw) == pytest.approx((0.2, 0, 0.4, 0.4), abs=2e-3)
+    assert contact(sim, above, below).force == pytest.approx(4 * G, rel=0.01)
+    above.collision_mode = "disabled"
+    sim.step(8)
+    assert above.pose.position[2] == pytest.approx(0, abs=1e-3)
 
 
 @pytest.mark.long

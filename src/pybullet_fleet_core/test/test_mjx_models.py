@@ -9,7 +9,7 @@ import pytest
 from body_scenes import add, box, collision, link, sdf, write_floor
 from dynamic_scenes import crate, dynamic
 from handling_scenes import at
-from mjx_scenes import NEEDS_MJX, TONGS, world
+from mjx_scenes import NEEDS_MJX, TONGS, mesh_file, world
 
 from pybullet_fleet_core import Pose, SimObject
 from pybullet_fleet_core._backends.dynamics.skeleton import link_frame, skeleton_of
@@ -84,14 +84,6 @@ def test_mujoco_has_the_mass_the_centre_and_the_inertia_of_the_links(posed):
     assert compiled.body_mass @ data.xipos == pytest.approx(moment, abs=1e-9)
     parts = compiled.body_mass, data.xipos, data.ximat.reshape(-1, 3, 3), map(np.diag, compiled.body_inertia)
     assert sum(map(about_origin, *parts)) == pytest.approx(inertia, abs=1e-9)
-
-
-def mesh_file(path, points):
-    from scipy.spatial import ConvexHull
-
-    faces = [f"f {a} {b} {c}" for a, b, c in ConvexHull(points).simplices + 1]
-    path.write_text("\n".join([*(f"v {x} {y} {z}" for x, y, z in points), *faces]) + "\n")
-    return path
 
 
 def refused(sim, call, words):
