@@ -34,6 +34,11 @@
   <test_depend>rmf_fleet_msgs</test_depend>
   <test_depend>rmf_ingestor_msgs</test_depend>
   <test_depend>rmf_lift_msgs</test_depend>
+  <!-- It runs without these too, and then lacks the endpoints that need them. -->
+  <test_depend>control_msgs</test_depend>
+  <test_depend>nav2_msgs</test_depend>
+  <test_depend>simulation_interfaces</test_depend>
+  <test_depend>trajectory_msgs</test_depend>
   <test_depend>tf2_ros_py</test_depend>
 
   <export>

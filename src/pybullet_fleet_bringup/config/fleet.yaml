@@ -52,6 +52,8 @@
     root_frame: world
     small_fleet: 20
     # robot_endpoints: [robot_1, "forklift_*"]
+    nav2_goals: true
+    simulation_interfaces: true
     cmd_vel_stamped: false
     cmd_vel_timeout: 0.5
     always_odom: false

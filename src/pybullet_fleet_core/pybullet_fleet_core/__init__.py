@@ -12,6 +12,7 @@ from ._facade.driving import ChargeAction, GoToAction, MoveAction, WaitAction
 from ._facade.group import Group
 from ._facade.handles import Agent, SimObject
 from ._facade.handling import DropAction, JointAction, PickAction, ReachAction, TrajectoryAction
+from ._facade.model_info import ModelInfo
 from ._facade.simulation import Simulation
 from ._models import resolve_environment, resolve_urdf
 from ._models.description import Shape
@@ -49,6 +50,7 @@ __all__ = [
     "GoToAction",
     "Group",
     "JointAction",
+    "ModelInfo",
     "MoveAction",
     "PickAction",
     "Pose",

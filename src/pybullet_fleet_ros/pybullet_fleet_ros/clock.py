@@ -16,7 +16,7 @@ class SimClock:
 
     def __init__(self, sim: Simulation) -> None:
         self._sim = sim
-        self._offset = 0
+        self._offset = self._nudges = 0
         self.nanoseconds = self._simulated()
         sim.on_step(self._on_step)
         sim.on_event("restored", self._on_restore)
@@ -25,12 +25,23 @@ class SimClock:
         return self._sim.tick * round(self._sim.timestep * _SECOND)
 
     def _on_step(self, sim: Simulation) -> None:
-        self.nanoseconds = self._simulated() + self._offset
+        self.nanoseconds, self._nudges = self._simulated() + self._offset, 0
+
+    @property
+    def of_step(self) -> int:
+        """The nanoseconds of the last step or restore, for working out rates."""
+        return self.nanoseconds - self._nudges
+
+    def nudge(self) -> None:
+        """Move on by a nanosecond, so that a jump has a stamp of its own. The next step is back on the grid."""
+        if self._nudges + 1 < round(self._sim.timestep * _SECOND):
+            self.nanoseconds, self._nudges = self.nanoseconds + 1, self._nudges + 1
 
     def _on_restore(self, event: Event) -> None:
         # A step later, even while paused: a tf2 buffer may drop a new pose that has the stamp of an old one.
-        self.nanoseconds = min(self.nanoseconds + round(self._sim.timestep * _SECOND), _LAST)
-        self._offset = self.nanoseconds - self._simulated()
+        later = self.of_step + round(self._sim.timestep * _SECOND)
+        self.nanoseconds = min(max(later, self.nanoseconds + 1), _LAST)
+        self._offset, self._nudges = self.nanoseconds - self._simulated(), 0
 
     @property
     def exhausted(self) -> bool:
@@ -49,6 +60,13 @@ class PlaybackClock:
 
     def __init__(self, playback: Playback) -> None:
         self._playback = playback
+
+    @property
+    def of_step(self) -> int:
+        return self.nanoseconds
+
+    def nudge(self) -> None:
+        """Nothing jumps between two frames."""
 
     @property
     def nanoseconds(self) -> int:

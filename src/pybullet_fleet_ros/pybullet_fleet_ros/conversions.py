@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import Point, Quaternion
 from geometry_msgs.msg import Pose as PoseMessage
 
@@ -15,6 +16,16 @@ from .parameters import Parameters
 def to_pose_message(pose: Pose) -> PoseMessage:
     (x, y, z), (qx, qy, qz, qw) = pose.position, pose.orientation
     return PoseMessage(position=Point(x=x, y=y, z=z), orientation=Quaternion(x=qx, y=qy, z=qz, w=qw))
+
+
+def to_pose(message: PoseMessage) -> Pose:
+    p, q = message.position, message.orientation
+    return Pose((p.x, p.y, p.z), (q.x, q.y, q.z, q.w))
+
+
+def to_duration(seconds: float) -> Duration:
+    whole, rest = divmod(round(min(seconds, 2**31 - 1) * 1e9), 10**9)
+    return Duration(sec=whole, nanosec=rest)
 
 
 def _require_world_frame(frame_id: str, parameters: Parameters) -> None:
@@ -31,9 +42,8 @@ def to_poses(field: str, messages: Sequence[PoseMessage], frame_id: str, paramet
         raise InvalidValueError(f"{field} must hold at least one pose.")
     poses = []
     for index, message in enumerate(messages):
-        p, q = message.position, message.orientation
         try:
-            poses.append(Pose((p.x, p.y, p.z), (q.x, q.y, q.z, q.w)))
+            poses.append(to_pose(message))
         except InvalidValueError as error:
             raise InvalidValueError(f"{field}[{index}]: {error}") from None
     return poses

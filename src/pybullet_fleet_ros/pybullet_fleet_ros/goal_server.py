@@ -16,13 +16,13 @@ _RESULT_TIMEOUT = 60
 
 
 class GoalServer(ActionServer):  # type: ignore[misc]
-    """Accepts every goal, and keeps it executing at no cost until `finish` is called.
+    """Accepts every goal, and keeps it executing at no cost until it is concluded.
 
     The usual way, an execute callback that awaits the outcome, has rclpy poll every open goal on every spin. So the
-    callback is held back until the outcome is known. The result type needs ``error_code`` and ``error_msg``.
+    callback is held back until the outcome is known.
 
     Args:
-        on_goal: Starts a goal. It or something later must call `finish`, once.
+        on_goal: Starts a goal. It or something later must call `finish` or `conclude`, once.
         on_cancel: Asked to stop a goal, which may have just finished.
     """
 
@@ -62,18 +62,26 @@ class GoalServer(ActionServer):  # type: ignore[misc]
         return bool(self._count_subscribers(self._feedback_topic))
 
     def notify_execute(self, goal_handle: ServerGoalHandle, execute_callback: Any) -> None:
-        """rclpy calls this to schedule the execute callback, which `finish` does instead."""
+        """rclpy calls this to schedule the execute callback, which `conclude` does instead."""
 
     def finish(self, goal: ServerGoalHandle, code: int, message: str) -> None:
-        """End a goal on the next spin. By then a cancel request that caused this has been registered."""
+        """`conclude`, for a result type that has ``error_code`` and ``error_msg``."""
+        result = self.action_type.Result(error_code=int(code), error_msg=message)
+        self.conclude(goal, result, succeeded=code == ErrorCode.NONE, stopped=code == ErrorCode.CANCELED)
 
-        def conclude(goal: ServerGoalHandle) -> Any:
-            if code == ErrorCode.NONE:
+    def conclude(self, goal: ServerGoalHandle, result: Any, *, succeeded: bool, stopped: bool) -> None:
+        """End a goal on the next spin. By then a cancel request that caused this has been registered.
+
+        One that was `stopped` ends as canceled if its client asked for that, and else as aborted.
+        """
+
+        def execute(goal: ServerGoalHandle) -> Any:
+            if succeeded:
                 goal.succeed()
-            elif code == ErrorCode.CANCELED and goal.is_cancel_requested:
+            elif stopped and goal.is_cancel_requested:
                 goal.canceled()
             else:
                 goal.abort()
-            return self.action_type.Result(error_code=int(code), error_msg=message)
+            return result
 
-        super().notify_execute(goal, conclude)
+        super().notify_execute(goal, execute)

@@ -91,6 +91,9 @@ class FleetNode:
     def _answer_waiting(self, now: float) -> None:
         with unthrottled():
             self._update_bridges(now)
+        self._send_answers()
+
+    def _send_answers(self) -> None:
         pacer = self.context.pacer
         while pacer.ended:
             try:
@@ -175,6 +178,7 @@ class FleetNode:
         deadline = time.monotonic() + _FAREWELL
         while (left := deadline - time.monotonic()) > 0:
             self._dispatcher.serve(left, _FAREWELL)
+            self._send_answers()
         self._dispatcher.close()
         # Last, since a request could be applied up to here.
         self.context.recorder.close()

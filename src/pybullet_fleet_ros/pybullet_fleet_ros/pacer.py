@@ -21,7 +21,7 @@ class Pacer:
     """Spaces the steps in wall time, without drift. During a pause it allows those that were requested.
 
     Attributes:
-        stopped: Whether it was paused by a reset, and has not stepped or been resumed since.
+        stopped: Whether it was paused by a reset, and has not stepped, or been paused or resumed, since.
         quitting: Whether the node was asked to end.
         ended: Calls that are to be made once every topic has shown the present state.
     """
@@ -39,9 +39,8 @@ class Pacer:
 
     @paused.setter
     def paused(self, paused: bool) -> None:
-        self._paused = paused
+        self._paused, self.stopped = paused, False
         if not paused:
-            self.stopped = False
             self.end_requests()
 
     @property
@@ -61,7 +60,7 @@ class Pacer:
 
         `done` is called once, and later, with the number taken. By then the last one's messages are out. There are
         fewer if the returned function was called, if the node was or is not paused, or if it cannot go on.
-        `progress` is called likewise after each step.
+        `progress` is called with that number after each step.
         """
         request = _Request(count, done, progress)
         self._requests.append(request)

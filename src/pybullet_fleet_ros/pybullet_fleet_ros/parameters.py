@@ -78,6 +78,8 @@ class Parameters:
         (), "Names or glob patterns of the robots whose transform from the world frame to odom a localiser publishes."
     )
     namespaced_tf: bool = _at_start(False, "Whether robots also have their frames, unprefixed, on <robot>/tf.")
+    nav2_goals: bool = _at_start(True, "Whether robots have navigate_to_pose and goal_pose. Nav2 brings its own.")
+    simulation_interfaces: bool = _at_start(True, "Whether to offer that standard's services, if it is installed.")
     map_level: str = _live("", "The level that fleet/map shows. Empty: the lowest.")
     map_resolution: float = _live(0.05, "The side of a cell of that map, in metres.")
     map_min_height: float = _live(0.05, "What reaches above this many metres over the level is an obstacle in it.")

@@ -1,5 +1,7 @@
 """Which robots there are, and what ROS calls them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from pybullet_fleet_core import Agent, Event, Group, Simulation
@@ -25,6 +27,7 @@ class Roster:
         self._sim = sim
         self._fleet = Fleet(sim.group([]), {})
         self._stale = True
+        self._wanted: dict[str, str] = {}
         self.changes = 0
         """Counts restores, and the spawns and removals of any object."""
         sim.on_event("spawned", self._on_change)
@@ -39,9 +42,22 @@ class Roster:
     def _is_or_was_a_robot(self, name: str) -> bool:
         return name in self._fleet.ros_names or (name in self._sim and isinstance(self._sim[name], Agent))
 
+    @contextmanager
+    def naming(self, name: str, token: str) -> Iterator[None]:
+        """A robot of that name that is spawned meanwhile gets this ROS name, unless that is empty. It must be free."""
+        # A namesake that has just gone must not pass its ROS name on.
+        self.fleet  # noqa: B018
+        self._wanted = {name: token} if token else {}
+        try:
+            yield
+            self.fleet  # noqa: B018
+        finally:
+            self._wanted = {}
+
     @property
     def fleet(self) -> Fleet:
         if self._stale:
             group = self._sim.group()
-            self._fleet, self._stale = Fleet(group, robot_names(group.names, self._fleet.ros_names)), False
+            known = self._fleet.ros_names | self._wanted
+            self._fleet, self._stale = Fleet(group, robot_names(group.names, known)), False
         return self._fleet

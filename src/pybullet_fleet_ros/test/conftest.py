@@ -1,8 +1,8 @@
 """The tests talk to the real node, in another process, over real DDS, each node in a domain of its own.
 
-Known pitfalls of simulator bridges are tested in test_clock.py, test_frames.py, test_move_action.py,
-test_parameters.py, test_rmf_topics*.py, test_robot_*.py, test_shutdown.py and test_snapshots.py. A pose as a parameter
-is not, as there is none.
+Known pitfalls of simulator bridges are tested in test_clock.py, test_frames.py, test_lockstep.py, test_move_action.py,
+test_parameters.py, test_rmf_topics*.py, test_robot_*.py, test_shutdown.py, test_simulation_interfaces.py and
+test_snapshots.py. A pose as a parameter is not, as there is none.
 """
 
 import pytest
@@ -51,3 +51,39 @@ def running(paused):
     """The same, at 20 times real time."""
     paused.call("fleet/resume")
     return paused
+
+
+@pytest.fixture(scope="session")
+def standard_node(tmp_path_factory, models):
+    """In the namespace /sim, with a pillar at x = 10 and a differential robot with a head at the origin."""
+    from standard_support import Standard
+
+    box = '<collision name="c"><geometry><box><size>{0} {0} {0}</size></box></geometry></collision>'
+    world = tmp_path_factory.mktemp("standard") / "small.world"
+    world.write_text(f"""<sdf version="1.9"><world name="small">
+        <model name="pillar"><static>true</static><pose>10 0 0 0 0 0</pose><link name="l">{box.format(1)}</link></model>
+        <model name="resident"><link name="base_link">{box.format(0.2)}</link><link name="head"/>
+          <joint name="head_joint" type="continuous"><parent>base_link</parent><child>head</child></joint>
+          <plugin name="slotcar" filename="libslotcar.so">
+            <nominal_drive_speed>1</nominal_drive_speed><nominal_drive_acceleration>1</nominal_drive_acceleration>
+          </plugin></model></world></sdf>""")
+    options = {"world": world, "resource_paths": [models], "small_fleet": 0, "robot_endpoints": ["resident", "own"]}
+    rates = {"clock_rate": 20, "tf_rate": 20, "odom_rate": 20, "feedback_rate": 20}
+    with running_node(namespace="/sim", start_paused=True, **options, **rates) as client:
+        standard = Standard(client)
+        yield standard
+        standard.close()
+
+
+@pytest.fixture
+def standard(standard_node):
+    """A client of the standard interfaces of that node, which is paused and as it started."""
+    client = standard_node.client
+    before, logged = list(client.node.subscriptions), len(client.server.output)
+    yield standard_node
+    for subscription in list(client.node.subscriptions):
+        if subscription not in before:
+            client.node.destroy_subscription(subscription)
+    client.call("fleet/pause")
+    assert standard_node.call("reset_simulation").result.error_message == ""
+    assert "Traceback" not in client.server.output[logged:]

@@ -11,6 +11,7 @@ import numpy as np
 from .._models.description import Shape
 from .._models.kinematics import link_poses
 from .._models.lidar import Lidar
+from .._models.report import shape_bounds
 from .._state.lidars import lidars_of
 from .._state.state import MOMENTS
 from .._state.table import COLLISION_MODES, DIFFERENTIAL, Ints
@@ -231,6 +232,14 @@ class SimObject:
         """
         ranges: Floats = lidars.scan(self._engine, self._rows, name)[0]
         return ranges
+
+    @property
+    def bounds(self) -> Floats:
+        """The lowest and the highest corner of the world's box round its `shapes`, or without any round its origin."""
+        base = self.pose
+        solids = (dataclasses.replace(each, kind="box") if each.kind == "plane" else each for each in self.shapes)
+        corners = np.reshape([shape_bounds(each, base * each.pose) for each in solids] or base.position, (-1, 3))
+        return np.array([corners.min(axis=0), corners.max(axis=0)])
 
     @command()
     def remove(self) -> None:

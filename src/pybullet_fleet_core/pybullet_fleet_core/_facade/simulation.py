@@ -26,6 +26,7 @@ from .files import write_atomically
 from .group import Group, lookup
 from .handles import Agent, SimObject, handles
 from .journal import command
+from .model_info import ModelInfo, model_info
 from .physics import Physics, checked_engine
 from .site import Site
 from .traffic import Traffic
@@ -235,6 +236,13 @@ class Simulation:
         description = spawning.given_model(self._engine, model, folders, trusted)
         rows = spawning.add(self._engine, description, poses, names, collision_mode, asked_for=model, dynamic=dynamic)
         return handles(self._engine, rows)
+
+    def model_info(
+        self, model: checks.PathLike, resource_paths: Iterable[checks.PathLike] = (), *, trusted: bool = True
+    ) -> ModelInfo:
+        """Read a model as `spawn` does, without adding it."""
+        folders, trusted = checks.paths("resource_paths", resource_paths), checks.flag("trusted", trusted)
+        return model_info(self._engine.state, model, folders, trusted)
 
     def __getitem__(self, name: str) -> SimObject:
         return lookup(self._engine, name)

@@ -49,10 +49,15 @@ def load_model(source: Source, resource_paths: Iterable[Source] = (), *, trusted
     Unless `trusted`, `source` may not be a path, xacro is refused, and no file is read outside the resource paths,
     the built-in data and what is installed. Raises `ModelError` or `UnknownNameError`.
     """
+    return load_placement(source, resource_paths, trusted=trusted).model
+
+
+def load_placement(source: Source, resource_paths: Iterable[Source] = (), *, trusted: bool = True) -> Placement:
+    """As `load_model`, with what the file says of this instance."""
     reading = Reading(Finder(resource_paths, trusted=trusted))
     is_ours = isinstance(source, str) and source in builtin_names("model")
     if is_ours and _named(str(source), reading.finder, "model") == MODELS / source:
-        return builtin_model(str(source))
+        return Placement(str(source), builtin_model(str(source)))
     if isinstance(source, str) and source.lstrip("\ufeff \t\r\n").startswith("<"):
         root = open_text(source, reading)
     else:
@@ -60,7 +65,7 @@ def load_model(source: Source, resource_paths: Iterable[Source] = (), *, trusted
     placements = _read(root, reading, strict=True).placements
     if len(placements) != 1:
         raise root.error(f"one model is needed, but this holds {len(placements)}. Load it as a world.")
-    return placements[0].model
+    return placements[0]
 
 
 def resolve_urdf(name: Source, resource_paths: Iterable[Source] = ()) -> Path:

@@ -9,6 +9,7 @@ from .contacts import ContactsBridge
 from .deadlocks import DeadlocksBridge
 from .diagnostics import DiagnosticsBridge
 from .faults import FaultsBridge
+from .goals import GoalsBridge
 from .joint_states import JointStatesBridge
 from .markers import MarkersBridge
 from .move_action import MoveActionBridge
@@ -22,6 +23,7 @@ from .robot import RobotBridge
 from .robots import RobotsBridge
 from .scan import ScanBridge
 from .scenario import ScenarioBridge
+from .simulation import SimulationInterfacesBridge
 from .snapshots import SnapshotsBridge
 from .spawning import SpawningBridge
 from .static_tf import StaticTfBridge
@@ -47,6 +49,7 @@ BRIDGES: tuple[type[Bridge], ...] = (
     OccupancyBridge,
     MoveActionBridge,
     MoveManyBridge,
+    GoalsBridge,
     RobotsBridge,
     ScenarioBridge,
     PlaybackBridge,
@@ -57,4 +60,5 @@ BRIDGES: tuple[type[Bridge], ...] = (
     SpawningBridge,
     SnapshotsBridge,
     PauseBridge,
+    SimulationInterfacesBridge,
 )

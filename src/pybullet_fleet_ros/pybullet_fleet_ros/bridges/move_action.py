@@ -19,12 +19,11 @@ from ..conversions import to_move, to_pose_message
 from ..goal_server import GoalServer
 from ..logs import errors_answered
 from ..outlets import Throttle
+from ..robot_servers import RobotServers
 from .base import Bridge
 
 _FEEDBACK_PER_ROUND = 100
 """Goals beyond this many take turns, so that feedback cannot crowd out the steps."""
-_LINGER = 5.0
-"""Wall seconds for which the server of a removed robot stays, for its clients to fetch their results."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,7 @@ class MoveActionBridge(Bridge):
         self._reported_at = -1
         self._closed = False
         self._chosen: dict[str, str] = {}
-        self._servers: dict[str, GoalServer] = {}
-        self._retiring: dict[str, float] = {}
+        self._servers = RobotServers(lambda owner: self._open(f"{owner}/move", owner))
         self._fleet_server = self._open("fleet/move", None)
 
     def _open(self, name: str, owner: str | None) -> GoalServer:
@@ -126,13 +124,7 @@ class MoveActionBridge(Bridge):
         running.goal.publish_feedback(feedback)
 
     def _follow_endpoints(self, now: float) -> None:
-        chosen = self.context.endpoints.robots
-        if chosen is not self._chosen:
+        if (chosen := self.context.endpoints.robots) is not self._chosen:
             self._chosen = chosen
-            for owner in chosen.keys() - self._servers.keys():
-                self._servers[owner] = self._open(f"{owner}/move", owner)
-            gone = self._servers.keys() - chosen.keys()
-            self._retiring = {owner: self._retiring.get(owner, now + _LINGER) for owner in gone}
-        for owner in [owner for owner, deadline in self._retiring.items() if now >= deadline]:
-            del self._retiring[owner]
-            self._servers.pop(owner).destroy()
+            self._servers.follow(chosen, now)
+        self._servers.retire(now)

@@ -20,4 +20,5 @@ class PauseBridge(Bridge):
         if not paused and playback is not None and playback.over:
             return Trigger.Response(success=False, message=f"The playback is over at {seconds:.3f} s.")
         self.context.pacer.paused = paused
+        self.context.pacer.end_requests()
         return Trigger.Response(success=True, message=f"{'Paused' if paused else 'Running'} at {seconds:.3f} s.")

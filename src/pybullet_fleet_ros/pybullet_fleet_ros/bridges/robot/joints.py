@@ -41,7 +41,7 @@ class JointStatesTopic(Sampled):
         return np.array([*self.own.robot.joint_positions.values()])
 
     def update(self, now: float) -> None:
-        time = self.context.clock.nanoseconds
+        time = self.context.clock.of_step
         if self._last is None:
             self._last = time, self._positions()
         elif time != self._last[0]:
