@@ -77,7 +77,7 @@ class RobotAction(ABC):
 
         self._servers = RobotServers(open_for)
 
-    def suits(self, robot: Agent) -> bool:
+    def suits(self, token: str) -> bool:
         return True
 
     @abstractmethod
@@ -85,8 +85,7 @@ class RobotAction(ABC):
         """Command the robot, or end the goal and return None."""
 
     def follow(self, robots: dict[str, str], now: float) -> None:
-        sim = self.context.sim
-        self._servers.follow([token for token, name in robots.items() if self.suits(cast(Agent, sim[name]))], now)
+        self._servers.follow(list(filter(self.suits, robots)), now)
 
     def _on_goal(self, token: str, server: GoalServer, goal: ServerGoalHandle) -> None:
         if (running := self.start(token, server, goal)) is not None:

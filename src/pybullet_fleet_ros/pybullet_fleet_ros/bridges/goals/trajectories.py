@@ -113,8 +113,8 @@ class Trajectories(RobotAction):
     def __init__(self, context: Context) -> None:
         super().__init__(context, FollowJointTrajectory, "follow_joint_trajectory")
 
-    def suits(self, robot: Agent) -> bool:
-        return bool(robot.joint_positions)
+    def suits(self, token: str) -> bool:
+        return any(frame.kind != "fixed" for frame in self.context.frames.robots[token].description.frames)
 
     def start(self, token: str, server: GoalServer, goal: Any) -> Running | None:
         context = self.context
