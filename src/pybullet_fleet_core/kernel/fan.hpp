@@ -2,12 +2,9 @@
 // and the first points along x.
 #pragma once
 
-#include "world.hpp"
+#include "section.hpp"
 
 namespace fleet {
-
-// In metres. A beam through the seam of two triangles must not slip between them.
-constexpr double SEAM = 1e-9;
 
 class Fan {
  public:
@@ -20,23 +17,22 @@ class Fan {
   bool may_see(Vec centre, Vec half) const {
     if (!(std::abs(centre.z) <= half.z + SEAM)) return false;
     const double near = norm_xy(max(abs(centre) - half, {}));
-    return near <= reach_ && any_toward(centre, norm_xy(half), [&](int beam) { return depths_[beam] > near; });
+    return near <= reach_ && gets_to(centre, norm_xy(half), near);
   }
 
-  // A triangle whose corners go anticlockwise as seen from its front.
-  void draw_triangle(Vec a, Vec b, Vec c, bool two_sided) {
-    const bool above_a = a.z > 0, above_b = b.z > 0, above_c = c.z > 0;
-    if (above_a == above_b && above_b == above_c) return;
-    if (above_b != above_c) above_a == above_b ? turn(c, a, b, a, b, c) : turn(b, c, a, a, b, c);
-    // Now `a` is alone on its side of the plane.
-    Vec from = crossing(c, a), to = crossing(a, b);
-    if (!(a.z > 0)) std::swap(from, to);
-    if (side(from, to) < 0) {
-      if (!two_sided) return;
-      std::swap(from, to);
-    }
-    draw_segment(from, to);
+  // Whether any beam that points at a circle is longer than `near`.
+  bool gets_to(Vec centre, double radius, double near) const {
+    return any_toward(centre, radius, [&](int beam) { return depths_[beam] + SEAM > near; });
   }
+
+  // A face of a solid, whose corners go anticlockwise as seen from outside. It is not seen from within.
+  void draw_face(Vec a, Vec b, Vec c) {
+    const auto cut = cut_triangle({a, b, c}, {a.z, b.z, c.z});
+    if (cut && side(cut->to, cut->from) >= 0) draw_segment(cut->to, cut->from);
+  }
+
+  // What is seen from both sides.
+  void draw_wall(Vec a, Vec b) { side(a, b) < 0 ? draw_segment(b, a) : draw_segment(a, b); }
 
   // Something within a circle, for which `distance(direction)` gives where a beam enters it, or INF.
   template <class Distance>
@@ -47,8 +43,6 @@ class Fan {
  private:
   static constexpr double BEARING_ERROR = 5e-5;
 
-  static void turn(Vec x, Vec y, Vec z, Vec& a, Vec& b, Vec& c) { a = x, b = y, c = z; }
-  static Vec crossing(Vec a, Vec b) { return a + (b - a) * (a.z / (a.z - b.z)); }
   static double side(Vec a, Vec b) { return a.x * b.y - a.y * b.x; }
 
   // atan2 to within BEARING_ERROR, at a fraction of its cost. It only chooses the beams that are then tested exactly.
@@ -64,7 +58,8 @@ class Fan {
   template <class Visit>
   bool any_between(double low, double high, const Visit& visit) const {
     for (const double turns : {0.0, 2 * PI, -2 * PI}) {
-      const double from = (low - BEARING_ERROR + turns) * per_radian_, to = (high + BEARING_ERROR + turns) * per_radian_;
+      const double from = (low - BEARING_ERROR + turns) * per_radian_;
+      const double to = (high + BEARING_ERROR + turns) * per_radian_;
       if (!(to >= 0 && from <= last_)) continue;
       const int end = to < last_ ? static_cast<int>(to) : last_;
       for (int beam = from < 0 ? 0 : static_cast<int>(from) + 1; beam <= end; ++beam) {

@@ -2,8 +2,10 @@
 // Near things come first, so that whole branches of the tree, and whole bodies, can be skipped as hidden.
 #include "lidar.hpp"
 
+#include <map>
 #include <vector>
 
+#include "chords.hpp"
 #include "fan.hpp"
 #include "parallel.hpp"
 
@@ -12,6 +14,8 @@ namespace {
 
 constexpr size_t LIDARS_PER_THREAD = 8;
 constexpr int64_t WORTH_SORTING = 16;
+// A lidar that goes through the tree by itself costs about as much as cutting this many parts for all.
+constexpr int64_t PARTS_PER_LIDAR = 1000;
 // The bits of a corner's number are its signs along x, y and z.
 constexpr Face BOX_FACES[] = {{0, 2, 1}, {1, 2, 3}, {4, 5, 6}, {5, 7, 6}, {0, 1, 4}, {1, 5, 4},
                               {2, 6, 3}, {3, 6, 7}, {0, 4, 2}, {2, 4, 6}, {1, 3, 5}, {3, 7, 5}};
@@ -27,54 +31,47 @@ struct Frame {
   }
 };
 
-// Where a line is within some shape. It is empty unless `in <= out`.
-struct Chord {
-  double in = INF, out = -INF;
-};
-
-Chord through_ball(Vec start, Vec d, double radius) {
-  const double a = dot(d, d);
-  if (a < 1e-24) return dot(start, start) <= radius * radius ? Chord{-INF, INF} : Chord{};
-  const double middle = -dot(start, d) / a;
-  const Vec nearest = start + d * middle;
-  const double rest = (radius * radius - dot(nearest, nearest)) / a;
-  return rest < 0 ? Chord{} : Chord{middle - std::sqrt(rest), middle + std::sqrt(rest)};
-}
-
-Chord through_cylinder(Vec start, Vec d, double radius, double height) {
-  const Chord side = through_ball({start.x, start.y, 0}, {d.x, d.y, 0}, radius);
-  if (d.z == 0) return std::abs(start.z) <= height ? side : Chord{};
-  const double bottom = (-height - start.z) / d.z, top = (height - start.z) / d.z;
-  const Chord both{std::max(side.in, std::min(bottom, top)), std::min(side.out, std::max(bottom, top))};
-  return both.in <= both.out ? both : Chord{};
-}
-
-// Where the line enters, which is behind its start if that is inside.
-double entry(int64_t kind, Vec half, Vec start, Vec d) {
-  if (kind == CYLINDER) return through_cylinder(start, d, half.x, half.z).in;
-  if (kind == CAPSULE) {
-    const Vec end{0, 0, half.z - half.x};
-    return std::min({through_cylinder(start, d, half.x, end.z).in, through_ball(start - end, d, half.x).in,
-                     through_ball(start + end, d, half.x).in});
-  }
-  const auto shrunk = [&](Vec v) { return Vec{v.x / half.x, v.y / half.y, v.z / half.z}; };
-  return through_ball(shrunk(start), shrunk(d), 1).in;
-}
-
 struct Mover {
   Vec centre;
   double radius;
   int64_t row;
 };
 
+// Indices, each after its distance.
+using Nearest = std::vector<std::pair<double, size_t>>;
+
 class Scanner {
  public:
   Scanner(const Sight& sight, Fan fan, Vec origin, Quat orientation, int64_t owner, std::vector<Vec>& corners)
       : sight_(sight), fan_(fan), origin_(origin), owner_(owner), corners_(corners),
+        plane_{origin, matrix(orientation).z},
         axes_(matrix({-orientation.x, -orientation.y, -orientation.z, orientation.w})) {}
 
   void draw_statics() {
     if (sight_.static_owner.size > 0) descend(1, sight_.tree.size / 2);
+  }
+
+  void draw_section(const Section& section, double reach, Nearest& near) {
+    near.clear();
+    for (size_t index = 0; index < section.bunches.size(); ++index) {
+      if (const double squared = gap(section.bunches[index].box); squared <= reach * reach) {
+        near.emplace_back(squared, index);
+      }
+    }
+    std::sort(near.begin(), near.end());
+    for (const auto& [squared, index] : near) {
+      const auto& [box, first, end] = section.bunches[index];
+      const Vec centre = seen((box.low + box.high) * 0.5);
+      if (!fan_.gets_to(centre, norm_xy(box.high - box.low) / 2, std::sqrt(squared))) continue;
+      for (size_t item = first; item < end; ++item) {
+        const auto& [part, segment] = section.items[item];
+        if (!segment) {
+          draw_static(part);
+        } else if (sight_.static_owner[part] != owner_) {
+          fan_.draw_wall(seen(segment->from), seen(segment->to));
+        }
+      }
+    }
   }
 
   void draw_mover(const Mover& mover) {
@@ -89,18 +86,16 @@ class Scanner {
       const PartShape& shape = sight_.parts.shape[index];
       const Frame frame = body * part;
       if (!fan_.may_see(frame.origin, extent(frame.axes, part.half))) continue;
-      shape.kind == HULL ? draw_hull(frame, shape, sight_.face_range[index]) : draw_primitive(frame, shape.kind, part.half);
+      if (shape.kind == HULL) {
+        draw_hull(frame, shape, sight_.face_range[index]);
+      } else {
+        draw_primitive(frame, shape.kind, part.half);
+      }
     }
   }
 
  private:
   Vec seen(Vec point) const { return axes_ * (point - origin_); }
-
-  // An empty box has no centre, and fails each comparison.
-  bool crosses(const Box& box) const {
-    const Vec normal{axes_.x.z, axes_.y.z, axes_.z.z};
-    return std::abs(dot(normal, box.low + box.high - origin_ * 2)) <= dot(abs(normal), box.high - box.low) + SEAM;
-  }
 
   double gap(const Box& box) const {
     const Vec apart = max(max(box.low - origin_, origin_ - box.high), {});
@@ -110,12 +105,11 @@ class Scanner {
   void descend(int64_t node, int64_t leaves) {
     if (node >= leaves) return draw_static(node - leaves);
     const Box& box = sight_.tree[node];
+    const Vec half = (box.high - box.low) * 0.5;
     // Looking for a beam that gets there costs as much as drawing a triangle or two.
-    if (node < leaves / 2 && !fan_.may_see(seen((box.low + box.high) * 0.5), extent(axes_, (box.high - box.low) * 0.5))) {
-      return;
-    }
+    if (node < leaves / 2 && !fan_.may_see(seen(box.low + half), extent(axes_, half))) return;
     const Box* children = sight_.tree.range(2 * node, 2);
-    const bool left = crosses(children[0]), right = crosses(children[1]);
+    const bool left = plane_.crosses(children[0]), right = plane_.crosses(children[1]);
     if (left && right) {
       const int nearer = gap(children[1]) < gap(children[0]);
       descend(2 * node + nearer, leaves);
@@ -127,15 +121,12 @@ class Scanner {
 
   void draw_static(int64_t index) {
     if (sight_.static_owner[index] == owner_) return;
+    const int64_t kind = sight_.statics.shape[index].kind;
     const PartFrame& part = sight_.statics.frame[index];
-    const PartShape& shape = sight_.statics.shape[index];
-    const Frame frame = Frame{seen(part.centre), axes_} * PartFrame{{}, part.rotation, {}, {}, {}};
-    if (shape.kind != HULL) return draw_primitive(frame, shape.kind, part.half);
-    const Vec* corners = sight_.statics.vertices.range(shape.first, 3);
-    fan_.draw_triangle(frame(corners[0]), frame(corners[1]), frame(corners[2]), true);
+    if (kind != HULL) return draw_primitive({seen(part.centre), axes_ * matrix(part.rotation)}, kind, part.half);
+    if (const auto cut = plane_.cut(sight_.statics, index)) fan_.draw_wall(seen(cut->from), seen(cut->to));
   }
 
-  // Only the fronts of a solid's faces are drawn, so it is not seen from within.
   void draw_hull(const Frame& frame, const PartShape& shape, KitRange range) {
     if (range.count == 0) return;
     const Vec* vertices = sight_.parts.vertices.range(shape.first, shape.count);
@@ -144,7 +135,7 @@ class Scanner {
     std::transform(vertices, vertices + shape.count, corners_.begin(), frame);
     const Checked<Vec> corners{corners_.data(), shape.count};
     for (const Face* face = faces; face < faces + range.count; ++face) {
-      fan_.draw_triangle(corners[face->a], corners[face->b], corners[face->c], false);
+      fan_.draw_face(corners[face->a], corners[face->b], corners[face->c]);
     }
   }
 
@@ -154,7 +145,7 @@ class Scanner {
       for (int i = 0; i < 8; ++i) {
         corners[i] = frame({i & 1 ? half.x : -half.x, i & 2 ? half.y : -half.y, i & 4 ? half.z : -half.z});
       }
-      for (const Face& face : BOX_FACES) fan_.draw_triangle(corners[face.a], corners[face.b], corners[face.c], false);
+      for (const Face& face : BOX_FACES) fan_.draw_face(corners[face.a], corners[face.b], corners[face.c]);
       return;
     }
     const Vec start = unrotated(frame.axes, -frame.origin);
@@ -167,6 +158,7 @@ class Scanner {
   Vec origin_;
   int64_t owner_;
   std::vector<Vec>& corners_;
+  Plane plane_;
   Mat axes_;  // The world's, in the lidar's frame.
 };
 
@@ -180,6 +172,21 @@ std::vector<Mover> list_movers(const Sight& sight) {
   return movers;
 }
 
+bool is_level(Quat orientation) { return orientation.x == 0 && orientation.y == 0; }
+
+// By height, for those that enough level lidars are at.
+std::map<double, Section> shared_sections(const Sight& sight, const Beams& beams) {
+  std::map<double, int64_t> users;
+  for (int64_t lidar = 0; lidar < beams.owner.size; ++lidar) {
+    if (is_level(beams.orientation[lidar])) ++users[beams.origin[lidar].z];
+  }
+  std::map<double, Section> sections;
+  for (const auto& [height, count] : users) {
+    if (count > 1 && count * PARTS_PER_LIDAR >= sight.static_owner.size) sections.try_emplace(height, sight, height);
+  }
+  return sections;
+}
+
 }  // namespace
 
 void cast_beams(const Sight& sight, const Beams& beams, int threads, double* depths) {
@@ -191,15 +198,17 @@ void cast_beams(const Sight& sight, const Beams& beams, int threads, double* dep
   const auto west_of = [](const Mover& mover, double x) { return mover.centre.x < x; };
   const bool sorted = beams.owner.size >= WORTH_SORTING;
   if (sorted) std::sort(movers.begin(), movers.end(), [&](auto& a, auto& b) { return west_of(a, b.centre.x); });
+  const std::map<double, Section> sections = shared_sections(sight, beams);
 
   parallel_for(beams.owner.size, LIDARS_PER_THREAD, threads, [&](size_t begin, size_t end, size_t) {
     std::vector<Vec> corners;
-    std::vector<std::pair<double, const Mover*>> near;
+    Nearest near;
     for (size_t lidar = begin; lidar < end; ++lidar) {
       const Vec origin = beams.origin[lidar];
       const Fan fan(directions.data(), beams.count, beams.step, beams.reach, depths + lidar * beams.count);
       Scanner scanner(sight, fan, origin, beams.orientation[lidar], beams.owner[lidar], corners);
-      scanner.draw_statics();
+      const auto shared = is_level(beams.orientation[lidar]) ? sections.find(origin.z) : sections.end();
+      shared == sections.end() ? scanner.draw_statics() : scanner.draw_section(shared->second, beams.reach, near);
       auto first = movers.cbegin(), last = movers.cend();
       if (sorted) {
         first = std::lower_bound(first, last, origin.x - window, west_of);
@@ -208,10 +217,10 @@ void cast_beams(const Sight& sight, const Beams& beams, int threads, double* dep
       near.clear();
       for (; first != last; ++first) {
         const double distance = norm(first->centre - origin) - first->radius;
-        if (distance <= beams.reach) near.emplace_back(distance, &*first);
+        if (distance <= beams.reach) near.emplace_back(distance, first - movers.cbegin());
       }
       std::sort(near.begin(), near.end());
-      for (const auto& each : near) scanner.draw_mover(*each.second);
+      for (const auto& each : near) scanner.draw_mover(movers[each.second]);
     }
   });
 }

@@ -47,11 +47,11 @@ def clutter(folder, seed, kinds=("box", "sphere", "cylinder", "capsule", "mesh")
 
 
 def viewpoints(seed, count):
-    """Every second one is tilted."""
+    """Every second one is tilted, and half of the others are at one height."""
     random = np.random.default_rng([seed, 1])
     return [
-        Pose.from_euler(random.uniform((-7, -7, 0.5), (7, 7, 0.7)), random.uniform(-3, 3, 3) * (tilt, tilt, 1))
-        for tilt in [0, 0.1, 0, 1] * (count // 4)
+        Pose.from_euler(random.uniform((-7, -7, 0.5), (7, 7, top)), random.uniform(-3, 3, 3) * (tilt, tilt, 1))
+        for tilt, top in [(0, 0.5), (0.1, 0.7), (0, 0.7), (1, 0.7)] * (count // 4)
     ]
 
 

@@ -53,6 +53,14 @@ def test_no_beam_slips_through_a_corner_or_between_two_triangles(sim, tmp_path, 
     assert robot.scan() == near(*3 / np.maximum(np.abs(np.cos(angles)), np.abs(np.sin(angles))))
 
 
+@pytest.mark.parametrize("far", [0, 5e6])
+def test_lidars_that_scan_together_see_all_but_their_own_static_object(sim, tmp_path, far):
+    rooms = [sim.add_object(room(tmp_path), at(far, far, 0), size=(size, size, 1)) for size in (1, 3)]
+    for each in rooms:
+        each.add_lidar(Lidar(pose=at(0, 0, 1), beams=8))
+    assert sim.group(rooms).scan() == pytest.approx(np.outer([3, 1], [1, math.sqrt(2)] * 4), abs=1e-6)
+
+
 def test_a_mesh_that_can_move_is_its_hull_and_a_flat_one_has_two_sides(sim, tmp_path):
     walls = sim.add_object(room(tmp_path), at(0, 0, 0))
     inside, outside = watcher(sim), watcher(sim, at(0, -4, 0.5), "outside")

@@ -33,7 +33,9 @@ def _topics(own: RobotFrames) -> dict[str, Lidar]:
 class _Scanner:
     def __init__(self, context: Context, own: RobotFrames, lidar: Lidar, outlet: Outlet, since: int) -> None:
         self._context, self._own, self._lidar, self.outlet = context, own, lidar, outlet
-        self._period = max(round(1e9 / lidar.rate) if lidar.rate else 0, round(1e9 * context.sim.timestep), 1)
+        # Rounded down, or a scan that falls on a step would come one step late.
+        period = int(1e9 / max(lidar.rate, 1e-9)) if lidar.rate else 0
+        self._period = max(period, round(1e9 * context.sim.timestep))
         self._schedule(since)
 
     def _schedule(self, nanoseconds: int) -> None:
@@ -41,7 +43,8 @@ class _Scanner:
         self._due = (nanoseconds // self._period + 1) * self._period
 
     def update(self, nanoseconds: int) -> None:
-        if nanoseconds >= self._due:
+        # In a playback, time can also go back.
+        if not 0 < self._due - nanoseconds <= self._period:
             self._schedule(nanoseconds)
         elif not (self.outlet.joined and self._context.pacer.paused and not self._context.pacer.stepping):
             return
