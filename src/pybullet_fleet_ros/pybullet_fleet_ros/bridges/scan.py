@@ -43,8 +43,7 @@ class _Scanner:
         self._due = (nanoseconds // self._period + 1) * self._period
 
     def update(self, nanoseconds: int) -> None:
-        # In a playback, time can also go back.
-        if not 0 < self._due - nanoseconds <= self._period:
+        if nanoseconds >= self._due:
             self._schedule(nanoseconds)
         elif not (self.outlet.joined and self._context.pacer.paused and not self._context.pacer.stepping):
             return
