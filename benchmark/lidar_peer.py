@@ -84,5 +84,5 @@ def rays(lidar: Lidar, poses: Iterable[Pose]) -> Batches:
 
 def ranges(lidar: Lidar, results: list[Any]) -> Floats:
     """What `Peer.cast` gave, as scans."""
-    shares = np.array([hit[2] if hit[0] >= 0 else np.inf for batch in results for hit in batch])
+    shares: Floats = np.array([hit[2] if hit[0] >= 0 else np.inf for batch in results for hit in batch])
     return (lidar.range_min + shares * (lidar.range_max - lidar.range_min)).reshape(-1, lidar.beams)
