@@ -54,7 +54,7 @@ def running(paused):
 
 
 @pytest.fixture(scope="session")
-def standard_node(tmp_path_factory, models):
+def standard_node(tmp_path_factory, models, snapshots):
     """In the namespace /sim, with a pillar at x = 10 and a differential robot with a head at the origin."""
     from standard_support import Standard
 
@@ -69,7 +69,7 @@ def standard_node(tmp_path_factory, models):
           </plugin></model></world></sdf>""")
     options = {"world": world, "resource_paths": [models], "small_fleet": 0, "robot_endpoints": ["resident", "own"]}
     rates = {"clock_rate": 20, "tf_rate": 20, "odom_rate": 20, "feedback_rate": 20}
-    with running_node(namespace="/sim", start_paused=True, **options, **rates) as client:
+    with running_node(namespace="/sim", start_paused=True, snapshot_dir=snapshots, **options, **rates) as client:
         standard = Standard(client)
         yield standard
         standard.close()

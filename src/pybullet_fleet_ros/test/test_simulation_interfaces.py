@@ -2,15 +2,17 @@
 
 import math
 
+import numpy as np
 import pytest
 from geometry_msgs.msg import Point, Pose, Quaternion, Twist, Vector3
-from ros_support import at, attached, box_urdf, first, xyz
+from ros_support import at, attached, box_urdf, first, ok, xyz
 from simulation_interfaces import srv
 from simulation_interfaces.action import SimulateSteps
 from simulation_interfaces.msg import Bounds, EntityCategory, EntityFilters, Result, SimulationState, TagsFilter
 from simulation_interfaces.msg import SimulatorFeatures as Features
 from standard_support import SERVICES, good, stamped
 
+import pybullet_fleet_core as core
 from pybullet_fleet_msgs.msg import Robots
 from pybullet_fleet_ros import qos
 
@@ -183,6 +185,15 @@ def test_a_pose_may_be_given_in_the_frame_of_an_entity_or_of_a_robot(standard):
     assert standard.position("ahead") == pytest.approx((1, 5, 0))
     good(standard.put("ahead", at(0, 1), "resident/base_link"))
     assert standard.position("ahead") == pytest.approx((0, 2, 0))
+
+
+def test_a_pose_of_ints_and_numpy_scalars_is_reported_with_its_values(standard, snapshots):
+    sim = core.Simulation()
+    sim.spawn("cube", [core.Pose((1, np.int32(2), np.float32(0.5)), (0, 0, 1, 0))], names=["whole"])
+    sim.save_snapshot(snapshots / "whole.snapshot")
+    ok(standard.client.call("fleet/load_snapshot", name="whole"))
+    pose = standard.state_of("whole").pose
+    assert (*xyz(pose.position), pose.orientation.z) == (1, 2, 0.5, 1)
 
 
 def test_a_robot_takes_up_a_twist_and_keeps_it_until_it_is_given_none(standard):
