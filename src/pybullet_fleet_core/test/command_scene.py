@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 from lane_scenes import graph_of
 from py_trees.composites import Sequence
+from scenario_files import YARD, write
 from scenes import CART, at
 
 from pybullet_fleet_core import (
@@ -20,6 +21,7 @@ from pybullet_fleet_core import (
     WaitAction,
     trees,
 )
+from pybullet_fleet_core.scenario import OrderRequest, Run, Scenario
 from pybullet_fleet_core.sensors import Lidar
 from pybullet_fleet_core.site import ReadOnlySettings, Waypoint
 
@@ -46,7 +48,7 @@ SYSTEMS = {"count": count, "creep": creep, "planner": planner}
 
 def give_every_command(sim, folder):
     """A generator: step `sim` at each pause."""
-    for part in (_objects, _equipment, _handling, _trees, _own_code):
+    for part in (_objects, _equipment, _handling, _trees, _own_code, _orders):
         yield from part(sim, folder)
 
 
@@ -185,4 +187,14 @@ def _own_code(sim, folder):
     sim.traffic.set_planner(None)
     yield
     sim.remove_system("count")
+    yield
+
+
+def _orders(sim, folder):
+    sim.restore(Scenario.load(write(folder, YARD, orders=[], settings={"timestep": sim.timestep})).build().snapshot())
+    run = Run.of(sim)
+    yield
+    names = run.submit_orders(OrderRequest("1_0", to, load_time=np.float32(0.1)) for to in ("3_0", "3_3"))
+    yield
+    run.cancel_orders(names[:1])
     yield

@@ -23,6 +23,7 @@ from .._facade.traffic import Traffic
 from .._models.equipment import ReadOnlySettings
 from .._models.lidar import Lidar
 from .._models.profiles import PhysicsProfile
+from .._scenarios.requests import OrderRequest
 from .._state import typed
 from .._state.actions import ActionRecord
 from .._state.site import Waypoint
@@ -76,6 +77,8 @@ def encode(value: Any, depth: int = 0) -> Any:
         return {TAG: "physics_profile", **encode(dataclasses.asdict(value), depth + 1)}
     if kind is Lidar:
         return {TAG: "lidar", **encode(vars(value), depth + 1)}
+    if kind is OrderRequest:
+        return {TAG: "order_request", **dataclasses.asdict(value)}
     if isinstance(value, PurePath):
         return {TAG: "path", "path": str(value)}
     return _encode_handle(value)
@@ -186,6 +189,7 @@ _DECODERS: dict[str, Callable[[Simulation, dict[str, Any]], Any]] = {
     "waypoint": lambda sim, saved: Waypoint(**decode(sim, saved)),
     "readonly_settings": lambda sim, saved: ReadOnlySettings(**decode(sim, saved)),
     "lidar": lambda sim, saved: Lidar(**decode(sim, saved)),
+    "order_request": lambda sim, saved: OrderRequest(**saved),
     "path": lambda sim, saved: Path(saved["path"]),
     "object": lambda sim, saved: sim[saved["name"]],
     "group": lambda sim, saved: sim.group(saved["names"]),

@@ -8,11 +8,12 @@ from .._models.description import Model
 from .._models.yaml_files import Keys
 from .bystanders import warn_of_bystanders
 from .crew import Step, Worker
+from .desk import Desk
 from .dynamics import configure, new_simulation
 from .faults import plan_faults
 from .fleets import add_fleets
 from .jobs import SERVICE
-from .loads import extent
+from .loads import extent, lifts, width_of
 from .orders import open_books
 from .plan import Fleet, Plan, Stream
 from .roster import Group, size_fleets
@@ -22,7 +23,7 @@ from .stock import open_pools
 from .streams import plan_streams
 from .worlds import AT_PLACE, World, build_world, nearest_points, scatter_objects
 
-_ROBOT_MARGIN, _LOAD_MARGIN = 0.1, 0.025
+_ROBOT_MARGIN = 0.1
 
 
 def compile_scenario(source: Source, robots: int | None, profile: str | None = None) -> tuple[Plan, bytes]:
@@ -59,7 +60,8 @@ def compile_scenario(source: Source, robots: int | None, profile: str | None = N
         plan_faults(source, sim),
     )
     pools = open_pools(sim, plan, loads, [group.count for group in groups])
-    state.services[SERVICE] = ScenarioService(state, plan, _workers(sim, plan, groups), open_books(plan), pools)
+    workers = _workers(sim, plan, groups)
+    state.services[SERVICE] = ScenarioService(state, plan, workers, open_books(plan), pools, Desk())
     for group in groups:
         _attach_trees(source, sim, group)
     start = sim.snapshot()
@@ -82,7 +84,11 @@ def _add_graphs(
         given = [group.spec["clearance"] for group in fleets.values() if "clearance" in group.spec]
         widths = [2 * extent(state.model_of(row)).radius + _ROBOT_MARGIN for row in rows]
         carried = [load for stream, load in loads if load is not None and fleets.keys() & stream.fleets]
-        widths += [2 * extent(load).radius + _LOAD_MARGIN for load in carried]
+        if not loads and world.racks and world.stations:
+            # All its orders will be submitted, and any may be for a rack.
+            rack = state.model_of(state.rows[next(iter(world.racks.values()))])
+            carried += [rack for model in dict.fromkeys(map(state.model_of, rows)) if lifts(model, rack)]
+        widths += map(width_of, carried)
         with source.blame(
             *next(((*group.keys, "start") for group in fleets.values()), ("world", "nav_graphs", number))
         ):

@@ -34,7 +34,7 @@ class Dispatch:
         charges, low = table.charge[crew.rows], crew.low()
         needy = np.flatnonzero(free & low)
         self._charge(sim, needy[np.argsort(charges[needy], kind="stable")], free)
-        for fleet in self._serving:
+        for fleet in range(len(self._plan.fleets)) if self._orders.desk.open else self._serving:
             robots = np.flatnonzero(free & ~low & (crew.fleets == fleet))
             if len(robots) and (offer := self._offer(sim, fleet, free)):
                 self._assign(sim, offer, robots, free)
@@ -62,12 +62,17 @@ class Dispatch:
         plan, rows, bound = self._plan, sim._engine.state.rows, self._jobs.bound
         served = [fleet in stream.fleets for stream in plan.streams]
         moves_racks = [stream.moves_racks for stream in plan.streams]
+        waiting, stream_of = self._orders.books.waiting, self._orders.stream_of
+        if submitted := bool(self._orders.desk.open):
+            waiting = [order for order in waiting if fleet in stream_of(order).fleets]
+        else:
+            waiting = [order for order in waiting if served[order.stream]]
         offer, taken, extra = [], set(self._crew.places[~free].tolist()), Counter[int]()
         room = {place: station.room - bound[place] for place, station in plan.stations.items()}
-        for order in [order for order in self._orders.books.waiting if served[order.stream]]:
+        for order in waiting:
             start, end = order.origin, order.destination
-            if not moves_racks[order.stream]:
-                limit = plan.streams[order.stream].room
+            if not (stream_of(order).moves_racks if submitted else moves_racks[order.stream]):
+                limit = stream_of(order).room
                 if bound[start] + extra[start] >= limit or bound[end] + extra[end] >= limit:
                     continue
                 extra[start] += 1
@@ -79,7 +84,7 @@ class Dispatch:
                 taken.add(start)
             else:
                 self._orders.take(order)
-                self._orders.fail(f"{plan.racks[start]!r} was removed.")
+                self._orders.fail(order, f"{plan.racks[start]!r} was removed.", sim.time)
                 continue
             offer.append(order)
         return offer
@@ -98,15 +103,16 @@ class Dispatch:
             order, index = offer[number], int(robots[robot])
             if free[index]:
                 free[index] = False
-                stream = plan.streams[order.stream]
+                stream = self._orders.stream_of(order)
                 step, place = Step.PUSH if stream.pushes else Step.FETCH, order.origin if stream.moves_racks else -1
                 self._jobs.begin(sim, crew.workers[index], step, place, order)
 
     def _shown(self, order: OrderRecord, now: float) -> rules.Order:
         plan, start, end = self._plan, order.origin, order.destination
-        kind, waited = plan.streams[order.stream].kind, now - order.created
+        kind, waited = self._orders.stream_of(order).kind, now - order.created
         places = plan.places[start], plan.places[end], plan.points[start], plan.points[end]
-        return rules.Order(order.id, kind, order.stream, order.created, waited, *places)
+        ticket = self._orders.desk.open.get(order.id)
+        return rules.Order(order.id, kind, order.stream, order.created, waited, *places, ticket.name if ticket else "")
 
     def _park(self, sim: Simulation, homeless: Ints) -> None:
         crew = self._crew

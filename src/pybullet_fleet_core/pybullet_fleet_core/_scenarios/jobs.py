@@ -52,13 +52,7 @@ class Jobs:
 
     def begin(self, sim: Simulation, worker: Worker, step: Step, place: int, order: OrderRecord | None = None) -> None:
         """Give a free robot something to do, in place of its way to a parking place."""
-        state = sim._engine.state
-        if worker.action >= 0:
-            own, worker.action = worker.action, -1
-            for action in [each for each in state.queues.get(worker.row, ()) if each.id == own]:
-                actions.end(
-                    state, action, ActionStatus.CANCELED, ErrorCode.PREEMPTED, "The scenario has other work for it."
-                )
+        self._interrupt(sim._engine.state, worker)
         if order is not None:
             self._orders.take(order)
             self.bound.update((order.origin, order.destination))
@@ -71,6 +65,22 @@ class Jobs:
         self._crew.set_step(worker, step)
         if step is not Step.REST:
             self._act(sim, worker)
+
+    @staticmethod
+    def _interrupt(state: State, worker: Worker) -> None:
+        if worker.action >= 0:
+            own, worker.action = worker.action, -1
+            for action in [each for each in state.queues.get(worker.row, ()) if each.id == own]:
+                actions.end(
+                    state, action, ActionStatus.CANCELED, ErrorCode.PREEMPTED, "The scenario has other work for it."
+                )
+
+    def call_off(self, sim: Simulation, worker: Worker) -> None:
+        """Take its order from a robot. It still takes a rack back."""
+        self._interrupt(sim._engine.state, worker)
+        self._release(worker)
+        worker.setbacks = 0
+        self._rewind(sim, worker)
 
     def hear(self, sim: Simulation, outcomes: list[Outcome]) -> None:
         """Take in how actions ended, and start the next ones."""
@@ -143,7 +153,7 @@ class Jobs:
             return self._loads.drop(worker)
         if order is None:
             return GoTo(plan.places[worker.place], None, None, None)
-        stream = plan.streams[order.stream]
+        stream = self._orders.stream_of(order)
         if step in _PUSHES:
             return self._push(sim, worker, order)
         if step in _DRIVES:
@@ -169,10 +179,10 @@ class Jobs:
             self._complete(sim, worker)
         elif cause := pushing.give_up(sim, worker):
             self._release(worker)
-            self._orders.fail(cause)
+            self._orders.fail(order, cause, sim.time, worker.name)
         else:
             worker.setbacks += 1
-            return pushing.next_move(worker, order)
+            return pushing.next_move(worker, order, self._orders.stream_of(order).item)
         worker.load, worker.setbacks = "", 0
         self._crew.set_step(worker, Step.REST)
         return None
@@ -211,7 +221,7 @@ class Jobs:
     def _complete(self, sim: Simulation, worker: Worker) -> None:
         if (order := self._release(worker)) is not None:
             worker.done += 1
-            self._orders.books.done += 1
+            self._orders.complete(order, sim.time, worker.name)
             self._statistics.add_latency(sim.time - order.created)
 
     def _set_back(self, sim: Simulation, worker: Worker, failure: str) -> None:
@@ -226,7 +236,7 @@ class Jobs:
                 order.failures += 1
                 if order.failures >= ATTEMPTS:
                     self._release(worker)
-                    self._orders.fail(failure)
+                    self._orders.fail(order, failure, sim.time, worker.name)
         crew.hold_back(worker, min(_FIRST_PAUSE * 2 ** min(max(worker.setbacks - 1, 0), 16), _LONGEST_PAUSE))
         self._rewind(sim, worker)
 

@@ -22,6 +22,7 @@ from .plan import Plan, Stream
 _SUNK = 0.045
 """Models of real robots reach up to 4 cm below their origin, and are meant to stand with that on the floor."""
 _HOVER = 0.02
+_LOAD_MARGIN = 0.025
 
 
 class Extent(NamedTuple):
@@ -42,6 +43,11 @@ def extent(model: Model) -> Extent:
         depth, top = -boxes[:, 2].min(initial=0.0), boxes[:, 5].max(initial=0.0)
         _extents[model] = Extent(float(radius), float(depth) if depth > _SUNK else 0.0, float(top))
     return _extents[model]
+
+
+def width_of(load: Model) -> float:
+    """The clearance that robots need to carry it."""
+    return 2 * extent(load).radius + _LOAD_MARGIN
 
 
 def lifts(robot: Model, rack: Model) -> bool:

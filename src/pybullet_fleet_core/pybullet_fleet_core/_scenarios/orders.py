@@ -9,7 +9,9 @@ import numpy as np
 
 from .._reports.results import OTHER_CAUSES
 from ..geometry import Floats
+from .desk import SUBMITTED, Desk
 from .plan import Plan, Stream
+from .requests import OrderStatus
 
 ORDER_STREAMS, STARTS, SCATTER = 1, 2, 3
 """Tags that keep the random streams of a scenario apart, from each other and from `Simulation.random`."""
@@ -112,12 +114,15 @@ def _places(plan: Plan, stream: Stream, first: float, second: float) -> tuple[in
 class Orders:
     """An order is in `Books.waiting`, or behind it, or with exactly one robot, or counted as done or failed."""
 
-    def __init__(self, plan: Plan, books: Books) -> None:
-        self._plan, self.books = plan, books
+    def __init__(self, plan: Plan, books: Books, desk: Desk) -> None:
+        self._plan, self.books, self.desk = plan, books, desk
+
+    def stream_of(self, order: OrderRecord) -> Stream:
+        return self.desk.open[order.id].terms if order.stream == SUBMITTED else self._plan.streams[order.stream]
 
     @property
     def created(self) -> int:
-        return sum(feed.arrived.count for feed in self.books.feeds)
+        return self.desk.count + sum(feed.arrived.count for feed in self.books.feeds)
 
     @property
     def waiting(self) -> int:
@@ -145,14 +150,26 @@ class Orders:
     def take(self, order: OrderRecord) -> None:
         """Take an order out of those that wait."""
         del self.books.waiting[bisect.bisect_left(self.books.waiting, _age(order), key=_age)]
-        self.books.feeds[order.stream].waiting -= 1
+        if order.stream != SUBMITTED:
+            self.books.feeds[order.stream].waiting -= 1
 
     def put_back(self, order: OrderRecord) -> None:
         bisect.insort(self.books.waiting, order, key=_age)
-        self.books.feeds[order.stream].waiting += 1
+        if order.stream != SUBMITTED:
+            self.books.feeds[order.stream].waiting += 1
 
-    def fail(self, cause: str) -> None:
-        """Count an order that nothing holds any more as failed."""
+    def complete(self, order: OrderRecord, now: float, robot: str) -> None:
+        """Count an order that nothing holds any more as done."""
+        self.books.done += 1
+        self._close(order, "done", now, robot, "")
+
+    def _close(self, order: OrderRecord, state: str, now: float, robot: str, cause: str) -> None:
+        if order.stream == SUBMITTED:
+            self.desk.close(OrderStatus(self.desk.open.pop(order.id).name, state, order.created, now, robot, cause))
+
+    def fail(self, order: OrderRecord, cause: str, now: float, robot: str = "", state: str = "failed") -> None:
+        """Likewise, as failed."""
+        self._close(order, state, now, robot, cause)
         failed = self.books.failed
         cause = cause if cause in failed or len(failed) < _CAUSES else OTHER_CAUSES
         failed[cause] = failed.get(cause, 0) + 1

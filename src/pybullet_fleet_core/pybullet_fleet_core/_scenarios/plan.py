@@ -16,6 +16,9 @@ from .._state.table import Ints
 from .._state.typed import decode, encode_bulk
 from ..geometry import Floats
 
+QUEUE = 3
+"""How many robots wait for one place of a delivery, unless the file says."""
+
 _plans: "WeakValueDictionary[str, Plan]" = WeakValueDictionary()
 
 

@@ -70,7 +70,7 @@ class Pushing:
                     return "An object had strayed from the places, and was put back on one."
         return f"{worker.load!r} was not at its place after {_MOST_MOVES} moves." * (worker.setbacks >= _MOST_MOVES)
 
-    def next_move(self, worker: Worker, order: OrderRecord) -> Move:
+    def next_move(self, worker: Worker, order: OrderRecord, pattern: str) -> Move:
         state, robot = self._state, worker.row
         reverse = False
         if worker.step is Step.BACK_OFF:
@@ -83,7 +83,7 @@ class Pushing:
             path = [clear, clear + 1j * _ASIDE * ahead * (1 if shove.imag > abs(shove.real) else -1)]
         else:
             if worker.load not in state.rows:
-                worker.load = self._choose(robot, order)
+                worker.load = self._choose(robot, order, pattern)
             path = self._way(robot, state.rows[worker.load], self._place(order.destination))
         height = state.table.position.item(robot, 2)
         return Move([(point.real, point.imag, height) for point in path], None, reverse, None, _PATIENCE)
@@ -93,13 +93,13 @@ class Pushing:
         met = (each for each in self._state.physics.contacts if robot in (each.first, each.second) and not each.support)
         return sum((complex(*each.normal[:2]) * each.force * (1 if each.first == robot else -1) for each in met), 0j)
 
-    def _choose(self, robot: int, order: OrderRecord) -> str:
+    def _choose(self, robot: int, order: OrderRecord, pattern: str) -> str:
         """The one nearest the origin, of those that no robot has and that are not there already."""
         state, plan, goal = self._state, self._plan, self._place(order.destination)
         taken = {worker.load for worker in self._crew.workers}
         rows = [
             row
-            for row in pushable(state, plan.streams[order.stream].item)
+            for row in pushable(state, pattern)
             if state.names[row] not in taken and abs(self._at(row) - goal) > 2 * THERE
         ]
         if not rows:

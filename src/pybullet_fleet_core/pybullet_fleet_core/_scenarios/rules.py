@@ -24,11 +24,12 @@ class Order:
     Attributes:
         id: It is the same in every round, and no other order of the run has it.
         kind: "goods_to_person", "delivery" or "push".
-        stream: Which entry of the file's ``orders`` it comes from, counted from 0.
+        stream: Which entry of the file's ``orders`` it comes from, counted from 0. -1 for one that was submitted.
         created: In seconds of simulation time.
         waited: Seconds since then.
         origin: The place of its rack or item.
         destination: The station or place that this goes to.
+        name: That of an order that was submitted. Otherwise empty.
     """
 
     id: int
@@ -40,6 +41,7 @@ class Order:
     destination: str
     origin_position: Vector
     destination_position: Vector
+    name: str = ""
 
 
 Dispatcher: TypeAlias = Callable[[list[Order], list[Agent], Any], Iterable[tuple[Order, Agent]]]

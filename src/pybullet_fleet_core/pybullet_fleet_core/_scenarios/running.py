@@ -12,9 +12,11 @@ from .._facade.physics import checked_engine
 from .._facade.simulation import Simulation
 from .._reports.results import Orders, Results
 from ..errors import InvalidValueError, UnsupportedError
+from . import requests
 from .building import compile_scenario
 from .jobs import SERVICE
 from .plan import Plan
+from .requests import OrderRequest, OrderStatus
 from .results import results_of
 from .rules import Dispatcher
 from .service import ScenarioService
@@ -190,6 +192,21 @@ class Run:
     def orders(self) -> Orders:
         """The counts so far. Unlike `results`, this is cheap enough for every step."""
         return self._service.counts()
+
+    def submit_orders(self, orders: Iterable[OrderRequest]) -> list[str]:
+        """Add orders to those that wait, or none if one cannot be served. Returns their names."""
+        self._service  # noqa: B018 (raises without a scenario)
+        return requests.submit_orders(self._sim, orders)
+
+    def cancel_orders(self, names: Iterable[str]) -> None:
+        """End submitted orders, and leave alone those that have ended. A rack that is under way is taken back."""
+        self._service  # noqa: B018 (raises without a scenario)
+        requests.cancel_orders(self._sim, names)
+
+    def order_statuses(self, names: Iterable[str]) -> list[OrderStatus]:
+        """Of submitted orders that are open, or among the last 10,000 to end."""
+        self._sim._engine.require_live("knows no orders")
+        return self._service.intake.statuses(checks.listed("names", names))
 
     @property
     def done(self) -> bool:

@@ -14,7 +14,9 @@ from .._state.typed import decode, encode_bulk
 from ..errors import SnapshotError
 from . import faults
 from .crew import Crew, Step, Worker
+from .desk import Desk
 from .dispatch import Dispatch
+from .intake import Intake
 from .jobs import SERVICE, Jobs
 from .loads import Loads
 from .orders import Books, Orders
@@ -30,14 +32,17 @@ _GOLDEN = 0.6180339887498949
 class ScenarioService:
     """Most steps only hear outcomes. The rest happens once a second, or once in a dispatch interval."""
 
-    def __init__(self, state: State, plan: Plan, workers: list[Worker], books: Books, pools: dict[str, Pool]) -> None:
+    def __init__(
+        self, state: State, plan: Plan, workers: list[Worker], books: Books, pools: dict[str, Pool], desk: Desk
+    ) -> None:
         self.plan, self._state = plan, state
         self.crew = Crew(state, plan, workers)
-        self.orders = Orders(plan, books)
+        self.orders = Orders(plan, books, desk)
         self.loads = Loads(state, plan, pools)
         self.statistics = Statistics(state, self.crew)
         self.jobs = Jobs(plan, self.crew, self.orders, self.loads, self.statistics)
         self.dispatch = Dispatch(plan, self.crew, self.orders, self.jobs)
+        self.intake = Intake(plan, self.crew, self.orders, self.jobs, pools)
         self.second = state.ticks(1.0)
         self._applied = sum(change.tick < state.tick for change in plan.changes)
 
@@ -99,13 +104,15 @@ class ScenarioService:
             "pools": encode_bulk(dict[str, Pool], self.loads.pools),
             "statistics": self.statistics.save(),
             "dispatcher": [dispatch.custom is not None, to_plain(dispatch.state, "The state of the dispatcher")],
+            # Without it, a run that nobody gave an order has the hash that its recording holds.
+            **({"desk": encode_bulk(Desk, self.orders.desk)} if self.orders.desk.count else {}),
         }
 
 
 def load(state: State, saved: Any, code: services.Code) -> ScenarioService:
     plan, workers = Plan.unpacked(saved["plan"]), decode(list[Worker], saved["workers"])
     books, pools = decode(Books, saved["books"]), decode(dict[str, Pool], saved["pools"])
-    service = ScenarioService(state, plan, workers, books, pools)
+    service = ScenarioService(state, plan, workers, books, pools, decode(Desk, saved.get("desk", {})))
     service.statistics.load(saved["statistics"])
     custom, kept = saved["dispatcher"]
     if custom:

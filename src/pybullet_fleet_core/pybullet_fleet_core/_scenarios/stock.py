@@ -9,6 +9,7 @@ from .._facade import spawning
 from .._facade.simulation import Simulation
 from .._models import builtin_names, load_model
 from .._models.description import Model, Vector
+from .._models.loading import builtin_model
 from .._systems.handling import belts, holding
 from .._systems.handling.bulk import bulk_at
 from ..errors import RemovedObjectError
@@ -66,6 +67,13 @@ def open_pools(sim: Simulation, plan: Plan, loads: Sequence[Model | None], sizes
     return pools
 
 
+def open_totes(pools: dict[str, Pool], plan: Plan) -> None:
+    """Add an empty pool of totes, below the others."""
+    bulk, (x, y, z) = bulk_at(builtin_model(TOTE), UPRIGHT), np.min(plan.points, axis=0).tolist()
+    z = min([z, *(pool.corner[2] for pool in pools.values())]) - _BELOW - bulk.height
+    pools[TOTE] = Pool((x - _ASIDE, y, z - bulk.foot[2]), 2 * bulk.radius + _GAP)
+
+
 def next_spare(sim: Simulation, pools: dict[str, Pool], item: str) -> str:
     """The last of the pool's `spare`, where it stays until the caller takes it out."""
     pool, state = pools[item], sim._engine.state
@@ -76,7 +84,7 @@ def next_spare(sim: Simulation, pools: dict[str, Pool], item: str) -> str:
         # A snapshot has no files to read a model from.
         if other is None and item not in builtin_names("model"):
             raise RemovedObjectError(f"Every {item!r} of the scenario has been removed.")
-        pool.grow(sim, load_model(item) if other is None else state.model_of(other), 1 + len(pool.slots) // 8)
+        pool.grow(sim, builtin_model(item) if other is None else state.model_of(other), 1 + len(pool.slots) // 8)
     return pool.spare[-1]
 
 

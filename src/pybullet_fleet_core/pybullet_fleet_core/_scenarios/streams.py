@@ -12,14 +12,13 @@ from .._state.actions import HUGE
 from ..errors import FleetWarning
 from .loads import lifts
 from .orders import WINDOW
-from .plan import Stream
+from .plan import QUEUE, Stream
 from .pushing import pushable
 from .roster import Group
 from .source import Source
 from .stock import TOTE
 from .worlds import RACK, World
 
-_QUEUE = 3
 _BACKLOG, _PLACES_PER_ORDER = 100, 30
 """Orders for racks that are away stay in the backlog, so a large floor needs more of it to keep its robots busy."""
 
@@ -72,7 +71,7 @@ def plan_streams(
                 item,
                 spec["load_time"],
                 spec["unload_time"],
-                spec.get("queue", _QUEUE) + 1,
+                spec.get("queue", QUEUE) + 1,
             )
         )
         models.append(model)
