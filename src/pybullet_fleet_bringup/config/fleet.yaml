@@ -48,6 +48,13 @@
     # dynamic: [robot_1, "box_*"]
     physics_window: false
 
+    # The gRPC service, such as 127.0.0.1:50051. Beyond loopback it needs TLS and a token.
+    grpc_address: ""
+    grpc_tls_cert: ""
+    grpc_tls_key: ""
+    grpc_token_file: ""
+    grpc_state_rate: 20.0
+
     world_frame: map
     root_frame: world
     small_fleet: 20

@@ -1,7 +1,7 @@
 """The core of the fleet simulator. It runs without ROS.
 
 The public interface is the names below, and the modules `site`, `traffic`, `trees`, `scenario`, `physics`,
-`snapshots`, `recording`, `viewer`, `ros_format`, `geometry` and `errors`.
+`snapshots`, `recording`, `viewer`, `rpc`, `ros_format`, `geometry` and `errors`.
 """
 
 from typing import Any as _Any

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import FleetError, FleetWarning
-from . import inspect, listing, mapping, render, replay, run, schema, sweep
+from . import inspect, listing, mapping, render, replay, run, schema, serve, sweep
 from .common import complain
 
 __all__ = ["main"]
@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. Warnings and errors go to standard error, with no traceback."""
     parser = argparse.ArgumentParser(prog="fleetsim", description="A simulator for large fleets of robots.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (run, sweep, replay, render, mapping, inspect, listing, schema):
+    for command in (run, sweep, serve, replay, render, mapping, inspect, listing, schema):
         command.add_command(commands.add_parser)
     for name in ("stdout", "stderr"):
         # Python leaves a stream that the caller has closed as None.

@@ -120,9 +120,11 @@ def _locate(source: Source, finder: Finder, kind: Kind) -> Path:
         raise ModelError(f"{quoted(text)} was not found. {finder.searched()}")
     if is_name:
         return _named(text, finder, kind)
-    if not finder.trusted:
+    if not finder.takes_paths:
         raise ModelError(f"{quoted(text)} is a path. A request takes a model's name, or URDF or SDF text.")
-    return absolute(text.removeprefix("file://"))
+    if not finder.allows(path := absolute(text.removeprefix("file://"))):
+        raise ModelError(f"{quoted(text)} is outside the resource paths, so a request cannot load it.")
+    return path
 
 
 def _named(name: str, finder: Finder, kind: Kind) -> Path:

@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -38,6 +40,25 @@ def _beside(file: Path | None) -> list[Path]:
     return [each for folder in folders for each in (folder, folder / "models")]
 
 
+_fence: "ContextVar[Finder | None]" = ContextVar("fence", default=None)
+
+
+@contextmanager
+def confined(folders: Iterable[str | os.PathLike[str]]) -> Iterator[None]:
+    """Within it no load on this thread is trusted, whatever folders it is given. Paths inside `folders` do work."""
+    token = _fence.set(Finder(folders, trusted=False))
+    try:
+        yield
+    finally:
+        _fence.reset(token)
+
+
+def is_fenced_off(path: Path) -> bool:
+    """Whether a `confined` load must keep away from the absolute, normalised `path`."""
+    fence = _fence.get()
+    return fence is not None and not fence.allows(path)
+
+
 class Finder:
     """The search folders of one load. One that is not `trusted` gives out no file beyond those it was granted."""
 
@@ -48,15 +69,21 @@ class Finder:
             self._given = [absolute(path) for path in resource_paths if path != ""]
         except (TypeError, ValueError):
             raise ModelError(f"resource_paths must be a list of folders, got {resource_paths!r}.") from None
-        self.trusted = trusted
+        self._fence = _fence.get()
+        self.trusted = trusted = trusted and self._fence is None
+        self._given = [folder for folder in self._given if not is_fenced_off(folder)]
         self._prefixes = _from_environment("AMENT_PREFIX_PATH")
-        self._installed: list[Path] = []
+        self._installed: list[Path] = [] if self._fence is None else self._fence._installed
         self._near: list[Path] = []
         self._far = [MODELS]
         if trusted:
             variables = ("GZ_SIM_RESOURCE_PATH", "IGN_GAZEBO_RESOURCE_PATH", "GAZEBO_MODEL_PATH", "SDF_PATH")
             self._far[:0] = [*_from_environment(*variables, "ROS_PACKAGE_PATH"), absolute("~/.gazebo/models")]
         self._found: dict[tuple[str, Path | None, bool], Path | None] = {}
+
+    @property
+    def takes_paths(self) -> bool:
+        return self.trusted or self._fence is not None
 
     def start_at(self, file: Path) -> None:
         """Also search around `file`, the one that the load starts with."""
@@ -123,6 +150,8 @@ class Finder:
         """Whether this load may read the absolute, normalised `path`."""
         if self.trusted:
             return True
+        if self._fence is not None:
+            return self._fence.allows(path)
         if not any(path.is_relative_to(root) for root in (*self._given, DATA, *self._installed)):
             return False
         # A colcon workspace built with --symlink-install consists of links that lead out of it.

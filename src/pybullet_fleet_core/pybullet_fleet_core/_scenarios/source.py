@@ -11,10 +11,10 @@ from typing import Any
 
 from .._facade import checks
 from .._models.builtin import DATA
-from .._models.resources import absolute, is_file
+from .._models.resources import absolute, is_fenced_off, is_file
 from .._models.yaml_files import Keys, read_yaml
 from .._models.yaml_nodes import Node
-from ..errors import FleetError, InvalidValueError, UnknownNameError
+from ..errors import FleetError, InvalidValueError, ModelError, UnknownNameError
 from ..geometry import Pose
 from .reading import load_schema, read_document
 
@@ -50,6 +50,10 @@ def _with_defaults(value: Any, form: Mapping[str, Any]) -> Any:
     return copy.deepcopy(value)
 
 
+def _climbs_out(path: Path) -> bool:
+    return ".." in path.parts and is_fenced_off(Path(os.path.realpath(path)))
+
+
 def _at(data: Any, keys: Keys) -> Any:
     for key in keys:
         data = data[key]
@@ -75,6 +79,9 @@ class Source:
         self.data: dict[str, Any] = _with_defaults(self._document.data, schema())
         given = [absolute(each) for each in checks.paths("resource_paths", resource_paths) if each != ""]
         self.folders = [*given, *map(self.beside, self.data["resource_paths"]), self._folder]
+        for index, path in enumerate(self.data["resource_paths"]):
+            if is_fenced_off(self.beside(path)):
+                raise self.error(("resource_paths", index), "a request cannot reach beyond the server's own folders.")
 
     def error(self, keys: Keys, message: str) -> InvalidValueError:
         return self._document.error(keys, message)
@@ -125,6 +132,10 @@ class Source:
     def find(self, path: str, *first: Path) -> Path:
         """The file or folder beside the scenario, or else in `first` or on a resource path."""
         options = [self.beside(path), *(folder / path for folder in (*first, *self.folders))]
+        # The system reads ``link/..`` otherwise than the fence does, so both readings have to be inside.
+        options = [each for each in options if not (is_fenced_off(absolute(each)) or _climbs_out(each))]
+        if not options:
+            raise ModelError(f"{path!r} is outside the resource paths, so a request cannot load it.")
         return next((each for each in options if os.path.exists(each)), options[0])  # noqa: PTH110 - as `is_file`.
 
     def model(self, name: str) -> str | Path:

@@ -21,6 +21,7 @@ from .poses import PosesBridge
 from .rmf import RmfBridge
 from .robot import RobotBridge
 from .robots import RobotsBridge
+from .rpc import RpcBridge
 from .scan import ScanBridge
 from .scenario import ScenarioBridge
 from .simulation import SimulationInterfacesBridge
@@ -60,5 +61,6 @@ BRIDGES: tuple[type[Bridge], ...] = (
     SpawningBridge,
     SnapshotsBridge,
     PauseBridge,
+    RpcBridge,
     SimulationInterfacesBridge,
 )

@@ -3,14 +3,14 @@
 from pybullet_fleet_msgs.srv import LoadSnapshot, SaveSnapshot
 
 from ..context import Context
-from ..snapshot_folder import SnapshotFolder
+from ..snapshot_folder import snapshot_folder
 from .base import Bridge
 
 
 class SnapshotsBridge(Bridge):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._folder = SnapshotFolder(context.parameters.snapshot_dir)
+        self._folder = snapshot_folder(context.parameters.snapshot_dir)
         self.serve(SaveSnapshot, "fleet/save_snapshot", self._save)
         self.serve(LoadSnapshot, "fleet/load_snapshot", self._load)
 

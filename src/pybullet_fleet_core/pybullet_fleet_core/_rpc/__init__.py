@@ -1,0 +1,16 @@
+"""The gRPC front end. Its modules import the extra, so call `require_grpc` first."""
+
+from importlib import import_module
+
+from ..errors import UnsupportedError
+
+ADDRESS = "127.0.0.1:50051"
+STATE_RATE = 20.0
+
+
+def require_grpc() -> None:
+    for name in ("grpc", "grpc_health.v1.health", "grpc_reflection.v1alpha.reflection", "grpc_status.rpc_status"):
+        try:
+            import_module(name)
+        except ImportError as error:
+            raise UnsupportedError(f"gRPC needs an extra: pip install 'pybullet-fleet-core[grpc]'. ({error})") from None
