@@ -411,3 +411,15 @@ def test_a_recording_that_cannot_go_on_says_so_once_and_the_run_goes_on(tmp_path
     assert sim["amr"].pose.position[0] == pytest.approx(2 + 1.0 * 2)
     with Recording(tmp_path / "run.mcap") as recording:
         np.testing.assert_allclose(recording.playback(1.9)["amr"].pose.position, (1.9**2 / 2, 0, 0.1))
+
+
+def test_a_recording_verifies_although_somebody_listened_for_teleports(tmp_path):
+    sim = Simulation()
+    (robot,) = sim.spawn("cube", [Pose()])
+    sim.on_event("teleported", lambda event: None)
+    with Recorder(sim, tmp_path / "run.mcap"):
+        sim.step()
+        robot.set_pose(Pose((1, 0, 0)))
+        sim.step()
+    with Recording(tmp_path / "run.mcap") as recording:
+        assert recording.verify().difference is None

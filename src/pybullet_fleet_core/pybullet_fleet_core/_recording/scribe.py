@@ -92,7 +92,8 @@ class Scribe:
     def note_events(self, known: int) -> None:
         """Those that wait for delivery, but the first `known`. A listener would miss some after Ctrl-C."""
         for event in islice(self._engine.state.events.pending, known, None):
-            self._note(EVENTS, events.entry_of(*event))
+            if event[0] in events.KINDS:
+                self._note(EVENTS, events.entry_of(*event))
 
     def note_loose_changes(self) -> None:
         if not self.owes_snapshot:
