@@ -206,6 +206,7 @@ def test_a_killed_sweep_leaves_no_process_and_resumes(local, psutil):
         ours = family(psutil, process)
         process.kill()
     wait_for(lambda: not running(psutil, ours), 200)
+    assert list(Path(local.variables["TMPDIR"]).glob("sweep*")) == []
     status, runs, err = local.run({"0": "raises"}, "--seeds", "2")
     assert status == 0, err
     assert [run["state_hash"] for run in runs] == [single_hash(local.scenario, seed=seed) for seed in (0, 1)]

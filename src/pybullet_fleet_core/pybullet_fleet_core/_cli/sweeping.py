@@ -3,6 +3,7 @@
 import argparse
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
@@ -111,7 +112,7 @@ def _carry_out(
 
 def _write(report: Report, folder: Folder) -> bool:
     """Each file gets its try. Returns whether all that can be made were written."""
-    makers = {
+    makers: dict[str, Callable[[], bytes]] = {
         RUNS: lambda: report.to_csv(report.runs).encode(),
         SUMMARY: lambda: report.to_csv(report.summary).encode(),
     }

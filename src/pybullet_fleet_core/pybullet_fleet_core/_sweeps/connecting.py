@@ -11,9 +11,12 @@ import secrets
 import shutil
 import signal
 import socket
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
@@ -63,6 +66,8 @@ def _quiet(**variables: str) -> Iterator[Any]:
 def on_loopback(token: str) -> Iterator[Any]:
     """Ray, set so that the nodes which this process starts keep to this machine, and serve only those with `token`."""
     variables = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token, "RAY_enable_metrics_collection": "0"}
+    # Ray's workers would yield to every other program, and crawl on a busy machine.
+    variables["RAY_worker_niceness"] = "0"
     with _quiet(**variables) as ray, ExitStack() as stack:
         os.environ.pop("RAY_REDIS_ADDRESS", None)
         node = importlib.import_module("ray._private.node").Node
@@ -85,16 +90,27 @@ def local(cpus: int | None, runs: int) -> Iterator[Any]:
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
         # Ray brings psutil along.
         psutil = importlib.import_module("psutil")
-        stack.callback(_end, ray, psutil, psutil.Process().children(recursive=True))
+        program = [sys.executable, "-I", "-S", str(Path(__file__).with_name("janitor.py"))]
+        library = str(Path(psutil.__path__[0]).parent)
+        janitor = subprocess.Popen([*program, folder, library], stdin=subprocess.PIPE, bufsize=0, process_group=0)
+        stack.enter_context(janitor)
+        others = psutil.Process().children(recursive=True)
+
+        def ours() -> list[Any]:
+            return [process for process in psutil.Process().children(recursive=True) if process not in others]
+
+        stack.callback(lambda: _end(ray, psutil, ours()))
         cpus = min(cpus or max(1, ray._private.utils.get_num_cpus()), runs)
         options = {"num_cpus": cpus, "object_store_memory": _STORE_BYTES, "_temp_dir": folder, **NO_ACCELERATORS}
         _init(ray, "local", "Ray did not start", include_dashboard=False, **options)
+        if janitor.stdin is not None:
+            with suppress(BrokenPipeError):
+                janitor.stdin.write("".join(f"{process.pid}\n" for process in ours()).encode())
         yield ray
 
 
-def _end(ray: Any, psutil: Any, others: list[Any]) -> None:
+def _end(ray: Any, psutil: Any, ours: list[Any]) -> None:
     """Ray leaves its workers and agents to notice that their node is gone, which takes them a while."""
-    ours = [process for process in psutil.Process().children(recursive=True) if process not in others]
     try:
         ray.shutdown()
     finally:
