@@ -18,7 +18,7 @@ import full_scene
 from scenes import at, go, robot
 
 import pybullet_fleet_core
-from pybullet_fleet_core import FleetError, FleetWarning, MoveAction, Simulation, WaitAction, site, traffic, trees
+from pybullet_fleet_core import FleetError, FleetWarning, MoveAction, Pose, Simulation, WaitAction, site, traffic, trees
 from pybullet_fleet_core._facade.journal import COMMANDS
 from pybullet_fleet_core.errors import RecordingError, SnapshotError
 from pybullet_fleet_core.recording import Recorder, Recording
