@@ -68,8 +68,8 @@ class UnknownNameError(FleetError, LookupError):
         if len(names) <= 8:
             hint = f"Known: {', '.join(names) or 'none'}."
         else:
-            # difflib is slow, and a fleet can have 100,000 names.
-            closest = difflib.get_close_matches(str(name), names[:5000], n=5, cutoff=0.0)
+            # difflib is slow, and a fleet can have 100,000 names. One from a network can have any length.
+            closest = difflib.get_close_matches(str(name)[:200], names[:5000], n=5, cutoff=0.0)
             hint = f"Closest of {len(names)}: {', '.join(closest)}."
         return cls(f"There is no {kind} called {name!r}. {hint}")
 

@@ -1,5 +1,6 @@
 """A real server on loopback, whose simulation has a thread of its own."""
 
+import os
 import threading
 import time
 from contextlib import contextmanager
@@ -7,6 +8,9 @@ from contextlib import contextmanager
 import pytest
 
 from pybullet_fleet_core import FleetError, rpc
+
+# Later tests fork in this process, and their children never use gRPC. So its handlers for that are left out.
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 
 PREFIX = "/pybullet_fleet.v1.FleetService/"
 

@@ -199,6 +199,7 @@ def test_a_refusal_has_its_status_and_code_and_changes_nothing(client, server):
             ("Command", {"goals": [go(name, 1, 1, place="x")]}, "INVALID_ARGUMENT", "INVALID_VALUE"),
             ("Spawn", {"model": "cube", "poses": [{}], "names": [name]}, "ALREADY_EXISTS", "DUPLICATE_NAME"),
             ("Spawn", {"model": "cube", "poses": [{}] * 10_001}, "INVALID_ARGUMENT", "INVALID_VALUE"),
+            ("Command", {"goals": [{"robot": name, "path": [{}] * 100_001}]}, "INVALID_ARGUMENT", "INVALID_VALUE"),
             ("Remove", {"names": ["ü" * 50_000]}, "NOT_FOUND", "UNKNOWN_NAME"),
             ("GetCommands", {"command_ids": [10**9]}, "NOT_FOUND", "UNKNOWN_NAME"),
             ("GetOrders", {"names": ["a"]}, "FAILED_PRECONDITION", "UNSUPPORTED"),

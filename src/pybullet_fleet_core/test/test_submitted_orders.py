@@ -118,3 +118,14 @@ def test_lanes_that_are_too_close_for_the_load_are_refused_with_the_clearance_th
     _, run = start(tmp_path, YARD, fleets=[{**COURIERS, "model": "cube"}], orders=[])
     with pytest.raises(FleetError, match="needs a 'clearance' of"):
         run.submit_orders([OrderRequest("1_0", "2_0")])
+
+
+def test_a_submitted_push_brings_the_object_to_its_place(tmp_path):
+    pytest.importorskip("pybullet")
+    box = {"name": "box", "shape": "box", "size": 0.3, "at": "1_0", "dynamic": True}
+    fleets = [{"name": "pusher", "model": "diff_robot", "start": ["0_0"]}]
+    changes = {"physics": {}, "settings": {"collision_response": "report"}, "equipment": {"objects": [box]}}
+    sim, run = start(tmp_path, YARD, fleets=fleets, orders=[], **changes)
+    names = run.submit_orders([OrderRequest("1_0", "2_0", kind="push", item="box_*")])
+    until(sim, lambda: states(run, names) == ["done"], 60)
+    assert sim["box_1_0"].pose.position[:2] == pytest.approx(sim.traffic.places["2_0"][:2], abs=0.4)

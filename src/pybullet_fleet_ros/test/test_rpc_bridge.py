@@ -1,5 +1,6 @@
 """The gRPC service beside the node."""
 
+import os
 import re
 
 import pytest
@@ -9,6 +10,8 @@ from pybullet_fleet_core import rpc
 from pybullet_fleet_msgs.msg import FleetPoses
 from pybullet_fleet_ros.harness.running import running_node
 
+# Later tests fork in this process, and their children never use gRPC. So its handlers for that are left out.
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 pytest.importorskip("grpc_status")
 
 

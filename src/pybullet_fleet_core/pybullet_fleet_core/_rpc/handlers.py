@@ -107,6 +107,8 @@ class Handlers:
 
     def command(self, request: Any) -> dict[str, Any]:
         limits.check_batch("goals", goals := list(request.goals))
+        if sum(len(goal.path) for goal in goals) > limits.POINTS:
+            raise InvalidValueError(f"The paths of one call have at most {limits.POINTS:,} points together.")
         robots, actions = self._sim.group([goal.robot for goal in goals]), []
         for goal, height in zip(goals, robots.positions[:, 2].tolist(), strict=True):
             try:

@@ -7,7 +7,7 @@ from ..errors import InvalidValueError
 _MIB = 1 << 20
 
 REQUEST_BYTES = 4 * _MIB
-BATCH = 10_000
+BATCH, POINTS = 10_000, 100_000
 REQUEST_ID, NAME = 128, 200
 STEPS = 1_000_000
 OBJECTS = 100_000
