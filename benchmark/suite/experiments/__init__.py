@@ -1,5 +1,9 @@
 """The suite: which cases run in turns, and the tables that they give. docs/performance.md has the methods."""
 
-from . import dynamics, grid, scaling, work
+from . import dynamics, grid, interfaces, scaling, work
 
-EXPERIMENTS = {**grid.EXPERIMENTS, **scaling.EXPERIMENTS, **work.EXPERIMENTS, **dynamics.EXPERIMENTS}
+EXPERIMENTS = {
+    name: experiment
+    for module in (grid, scaling, work, interfaces, dynamics)
+    for name, experiment in module.EXPERIMENTS.items()
+}

@@ -85,7 +85,7 @@ def test_a_recording_that_begins_while_bodies_are_in_contact_verifies(tmp_path):
 # All other public methods must be commands.
 _CHANGE_NOTHING = {
     "Simulation": "step profile spawn_grid group on_step on_event submit system_state snapshot save_snapshot fork "
-    "from_snapshot state_hash",
+    "from_snapshot state_hash model_info",
     "Group": "get scan",
     "SimObject": "scan",
     "Workcell": "outcome",
