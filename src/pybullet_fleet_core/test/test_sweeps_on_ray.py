@@ -205,6 +205,7 @@ def test_a_killed_sweep_leaves_no_process_and_resumes(local, psutil):
         local.until_it_hangs(process)
         ours = family(psutil, process)
         process.kill()
+        process.wait()
     wait_for(lambda: not running(psutil, ours), 200)
     assert list(Path(local.variables["TMPDIR"]).glob("sweep*")) == []
     status, runs, err = local.run({"0": "raises"}, "--seeds", "2")
