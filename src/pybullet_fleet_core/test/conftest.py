@@ -16,14 +16,14 @@ def shared():
 
 
 _CORE_OF_CONFORMANCE = ("test_actions", "test_collisions", "test_joints", "test_motion")
-"""With a physics engine the other files that use `backend` are long tests."""
+"""With a physics engine, and on JAX, the other files that use `backend` are long tests."""
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        with_physics = getattr(item, "callspec", None) and "+" in str(item.callspec.params.get("backend"))
-        if with_physics and item.path.stem not in _CORE_OF_CONFORMANCE:
+        backend = str(item.callspec.params.get("backend")) if hasattr(item, "callspec") else ""
+        if ("+" in backend or backend == "jax") and item.path.stem not in _CORE_OF_CONFORMANCE:
             item.add_marker(pytest.mark.long)
 
 
@@ -45,10 +45,15 @@ def pytest_configure(config):
         config.pluginmanager.register(_Half(which))
 
 
-@pytest.fixture(params=["native", "numpy", "native+pybullet", pytest.param("native+mjx", marks=pytest.mark.extras)])
+_WITH_EXTRAS = [pytest.param(name, marks=pytest.mark.extras) for name in ("jax", "native+mjx")]
+
+
+@pytest.fixture(params=["native", "numpy", "native+pybullet", *_WITH_EXTRAS])
 def backend(request, monkeypatch):
     """The tests that use it are the conformance suite. After a plus is the `physics` that their simulations get."""
     name, _, physics = request.param.partition("+")
+    if name == "jax":
+        pytest.importorskip("jax")
     if physics:
         pytest.importorskip("mujoco" if physics == "mjx" else physics)
         monkeypatch.setattr(Simulation, "__init__", partialmethod(Simulation.__init__, physics=physics))

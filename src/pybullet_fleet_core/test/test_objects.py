@@ -80,7 +80,7 @@ def test_a_handle_does_not_come_back_to_life_when_its_row_and_name_are_reused():
     ("settings", "cause"),
     [
         *(({"timestep": value}, "timestep") for value in (0, -1, NAN, INF, "0.1", None, True)),
-        ({"backend": "jax"}, "backend.*'native', 'numpy'"),
+        ({"backend": "cuda"}, "backend.*'native', 'numpy', 'jax'"),
         ({"physics": "ode"}, "ode.*not available"),
         ({"collision_response": "bounce"}, "'stop', 'report'"),
         *(({"threads": value}, "threads") for value in (0, 1.5, 10**6)),

@@ -4,7 +4,12 @@ from .._state.state import State
 from ..errors import UnsupportedError
 from .interface import SimBackend
 
-BACKENDS = ("native", "numpy")
+_CURES = {
+    "native": "Install the package with pip or colcon, which builds it",
+    "numpy": "Install SciPy",
+    "jax": "Install it with: pip install 'pybullet-fleet-core[jax]'",
+}
+BACKENDS = tuple(_CURES)
 
 
 def make_backend(name: str, state: State, threads: int) -> SimBackend:
@@ -14,9 +19,12 @@ def make_backend(name: str, state: State, threads: int) -> SimBackend:
             from .native import NativeBackend
 
             return NativeBackend(state, threads)
+        if name == "jax":
+            from .jax import JaxBackend
+
+            return JaxBackend(state, threads)
         from .reference import NumpyBackend
 
         return NumpyBackend(state, threads)
     except ImportError as error:
-        cure = "Install the package with pip or colcon, which builds it" if name == "native" else "Install SciPy"
-        raise UnsupportedError(f"The {name} backend cannot be loaded: {error}. {cure}.") from error
+        raise UnsupportedError(f"The {name} backend cannot be loaded: {error}. {_CURES[name]}.") from error
