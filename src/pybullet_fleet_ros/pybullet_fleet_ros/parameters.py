@@ -54,7 +54,7 @@ class Parameters:
     timestep: float = _at_start(0.05, "Seconds of simulation time in one step.")
     real_time_factor: float = _live(1.0, "Seconds of simulation time per second of wall time. 0: as fast as it can.")
     start_paused: bool = _at_start(False, "Whether to wait for a call of fleet/resume before the first step.")
-    backend: str = _at_start("native", "native for the C++ kernel, or numpy for its reference.")
+    backend: str = _at_start("native", "native for the C++ kernel, numpy for its reference, or jax.")
     threads: int = _at_start(1, "How many threads the native backend may use.")
     seed: int = _at_start(0, "The seed of the simulation's random stream. If set, also a scenario's.")
     collision_response: str = _at_start("stop", "stop: robots brake for obstacles. report: they drive through them.")

@@ -42,7 +42,7 @@ class Simulation:
 
     Args:
         timestep: Seconds of simulation time in one step.
-        backend: "native" for the C++ kernel, or "numpy" for the reference that it is checked against.
+        backend: "native" for the C++ kernel, "numpy" for the reference that it is checked against, or "jax".
         physics: The engine for dynamic bodies: "pybullet", "mjx", or None for a simulation with only kinematic ones.
         collision_response: With "stop" robots brake for obstacles, and with "report" they drive through them.
         threads: How many threads the native backend may use. The result does not depend on it.

@@ -1,0 +1,1 @@
+"""The pure step over many worlds, and the navigation task on it."""
