@@ -1,11 +1,9 @@
 #include "body.hpp"
 
+#include "glance.hpp"
+
 namespace fleet {
 namespace {
-
-inline Box rest_box(const KitBounds& bounds, Vec position, const Mat& rotation) {
-  return around(position + rotation * bounds.centre, extent(rotation, bounds.half));
-}
 
 inline Box swept_box(const Box& rest, const KitBounds& bounds, const Body& body) {
   Box box = body.bending ? grown(rest, bounds.flex) : rest;
@@ -269,6 +267,9 @@ Hit Collider::first_hit() {
 }
 
 bool Collider::touch(const Body& a, const Body& b) {
+  const Glance seen = glance(world_, a, b);
+  if (seen == Glance::APART) return false;
+  if (seen == Glance::BOXES_MEET && fill_their_boxes(world_, a, b)) return true;
   const auto touched = [this](const Piece& other) { return touch_of(other, Wanted::ANY) < INF; };
   return load(a, b) && std::any_of(b_.pieces.begin(), b_.pieces.end(), touched);
 }
@@ -283,7 +284,9 @@ std::vector<int> Collider::touched_statics(const Body& a) {
   return owners;
 }
 
-double Collider::first_touch(const Body& a, const Body& b) { return load(a, b) ? first_hit().time : INF; }
+double Collider::first_touch(const Body& a, const Body& b) {
+  return glance(world_, a, b) != Glance::APART && load(a, b) ? first_hit().time : INF;
+}
 
 // A piece that is touched already blocks only motion that takes the body's centre toward it. The nearest of them also
 // excuses all that lies behind its tangent plane: the other triangles of that wall, which the body overlaps too as it
@@ -310,7 +313,7 @@ void Collider::excuse_what_is_left_behind(Vec shift) {
 }
 
 Hit Collider::first_obstacle(const Body& a, const Body* b) {
-  if (!(b ? load(a, *b) : load_statics(a))) return {};
+  if (!(b ? glance(world_, a, *b) != Glance::APART && load(a, *b) : load_statics(a))) return {};
   if (const Hit hit = first_hit(); hit.time > 0) return hit;
 
   // A compact robot's turn adds little to a contact, and without it a differential drive could not leave.

@@ -9,7 +9,10 @@ namespace fleet {
 
 // An object that has a kit, from its pose at the start of the step through some motion.
 struct Body {
-  int row = -1;
+  // An aggregate this large would be cleared with a string instruction, which is slow to start.
+  Body(int own_row, Vec at, Quat facing) : row(own_row), position(at), orientation(facing), pivot(at) {}
+
+  int row;
   Vec position;
   Quat orientation;
   double turned = 0;  // How far that pose is turned from the true one, so that cargo can be placed to match.
@@ -25,13 +28,7 @@ struct Body {
   bool moves() const { return !is_zero(shift) || turn != 0 || flexes(); }
 };
 
-inline Body standing(const World& world, int row) {
-  Body body;
-  body.row = row;
-  body.position = body.pivot = world.position[row];
-  body.orientation = world.orientation[row];
-  return body;
-}
+inline Body standing(const World& world, int row) { return {row, world.position[row], world.orientation[row]}; }
 
 inline bool upright(const Body& body) { return body.orientation.x == 0 && body.orientation.y == 0; }
 
@@ -40,6 +37,10 @@ inline const KitBounds& bounds_of(const World& world, int row) { return world.ki
 // The farthest that a spin about a kit's origin moves any point of it. Each part takes the chord and turns on its own.
 inline double spun_by(Vec spin, const KitBounds& bounds) {
   return is_zero(spin) ? 0 : norm(spin) * (norm(bounds.centre) + 3 * norm(bounds.half));
+}
+
+inline Box rest_box(const KitBounds& bounds, Vec position, const Mat& rotation) {
+  return around(position + rotation * bounds.centre, extent(rotation, bounds.half));
 }
 
 // The box around all that a body sweeps, if its parts are within `bounds`.

@@ -6,6 +6,10 @@
 
 namespace fleet {
 
+struct Pair {
+  int low, high;
+};
+
 // Rows whose boxes have not changed since `version` last did.
 struct Settled {
   std::vector<int> rows;         // Those that were settled then.
@@ -16,37 +20,19 @@ struct Settled {
 
 class BroadPhase {
  public:
-  // As Grid::pairs over the `loose` rows and the settled ones together. None of the latter may be flagged.
+  // The pairs of `loose` and settled rows whose boxes overlap, and of which at least one is flagged. No settled row may
+  // be. They come in no particular order, and the list is valid until the next call.
   const std::vector<Pair>& pairs(const std::vector<int>& loose, const Box* boxes, const uint8_t* flagged,
-                                 const Settled& settled);
+                                 const Settled& settled, int threads);
 
  private:
-  // A box from above, in steps much finer than a cell. Most misses are told from it, without reading the box itself.
-  struct Outline {
-    int32_t x0, x1, y0, y1;
-  };
+  void keep_up(const Settled& settled, double width, size_t searches, int threads);
 
-  struct Entry {
-    Outline outline;
-    int32_t row;
-  };
-
-  Outline outline_of(const Box& box) const;
-  template <class Visit>
-  bool for_buckets(Outline outline, const Visit& visit) const;
-  void fill(const Settled& settled);
-  void keep_up(const Settled& settled, double width, size_t queries);
-  void find(int row, const Box& box, const Settled& settled, std::vector<Pair>& found) const;
-
-  Grid loose_;
-  std::vector<int32_t> starts_;  // Where in `entries_` each bucket begins.
-  std::vector<Entry> entries_;
-  std::vector<int> large_;
-  size_t buckets_ = 0;
-  double scale_ = 1;
+  Grid loose_, settled_;
+  Collected<Pair> pairs_;
   int64_t version_ = -1;
-  double settled_width_ = 0, cell_ = 0;
-  size_t misfits_ = 0;  // The queries that the cells did not suit.
+  double width_ = 0;    // Of the searches that the settled grid was made for.
+  size_t misfits_ = 0;  // The searches that it did not suit.
 };
 
 }  // namespace fleet

@@ -3,14 +3,30 @@
 #include "roles.hpp"
 
 namespace fleet {
+namespace {
+
+constexpr int BLOCK = 64;
+
+bool none_carried(const int32_t* carriers) {
+  int32_t common = -1;
+  for (int index = 0; index < BLOCK; ++index) common &= carriers[index];
+  return common == -1;
+}
+
+}  // namespace
 
 void Cargo::survey(World& world) {
+  for (const Item& item : items_) {
+    load_[item.row] = load_[item.carrier] = UNLADEN;
+    masses_[item.carrier] = 0;
+  }
   items_.clear();
   loads_.clear();
-  load_.assign(world.rows, UNLADEN);
-  masses_.assign(world.rows, 0);
+  load_.resize(world.rows, UNLADEN);
+  masses_.resize(world.rows);
   next_stowed_.resize(world.rows);
   for (int row = 0; row < world.rows; ++row) {
+    while (row % BLOCK == 0 && row + BLOCK < world.rows && none_carried(world.carrier + row)) row += BLOCK;
     // A lift's load is raised with its cabin, outside the kernel.
     const int carrier = carrier_of(world, row);
     if (carrier < 0 || world.drive[carrier] == NO_DRIVE) continue;

@@ -28,6 +28,8 @@ class Cargo {
     }
   }
 
+  bool any_stowed() const { return !loads_.empty(); }
+
   // For each row, the mass of all that it carries.
   const double* masses() const { return masses_.data(); }
 

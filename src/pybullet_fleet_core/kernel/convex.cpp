@@ -70,11 +70,10 @@ class Simplex {
   int count_ = 0;
 };
 
+// Of any kind but a box.
 Vec local_support(const Convex& shape, Vec d) {
   const Vec half = shape.half;
   switch (shape.kind) {
-    case BOX:
-      return {std::copysign(half.x, d.x), std::copysign(half.y, d.y), std::copysign(half.z, d.z)};
     case CAPSULE:
       return {0, 0, std::copysign(half.z - half.x, d.z)};
     case CYLINDER: {
@@ -101,12 +100,18 @@ Vec local_support(const Convex& shape, Vec d) {
   }
 }
 
+[[gnu::always_inline]] inline Vec support_of(const Convex& shape, Vec direction) {
+  const Vec d = unrotated(shape.rotation, direction), half = shape.half;
+  const Vec local = shape.kind == BOX
+                        ? Vec{std::copysign(half.x, d.x), std::copysign(half.y, d.y), std::copysign(half.z, d.z)}
+                        : local_support(shape, d);
+  const Vec point = shape.centre + shape.rotation * (local * shape.scale);
+  return dot(shape.stretch, direction) > 0 ? point + shape.stretch : point;
+}
+
 }  // namespace
 
-Vec Convex::support(Vec direction) const {
-  const Vec point = centre + rotation * (local_support(*this, unrotated(rotation, direction)) * scale);
-  return dot(stretch, direction) > 0 ? point + stretch : point;
-}
+Vec Convex::support(Vec direction) const { return support_of(*this, direction); }
 
 Separation separation(const Convex& a, const Convex& b, bool flat, double touch, const Closing& closing, Vec guess) {
   const double rounding = a.rounding() + b.rounding();
@@ -117,7 +122,7 @@ Separation separation(const Convex& a, const Convex& b, bool flat, double touch,
   Simplex simplex;
   double nearest = INF;
   for (int iteration = 0; iteration < MAX_ITERATIONS; ++iteration) {
-    Vec corner = b.support(-normal) - a.support(normal);
+    Vec corner = support_of(b, -normal) - support_of(a, normal);
     if (flat) corner.z = 0;
     const double width = dot(corner, normal) - rounding;
     if (width > touch && width - closing.along(normal) > touch) return {width, normal};

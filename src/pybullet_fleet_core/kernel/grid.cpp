@@ -3,59 +3,97 @@
 namespace fleet {
 namespace {
 
-// Cells this many mean box widths across: smaller ones multiply entries, larger ones multiply comparisons.
-constexpr double CELL_SIZE = 3.0;
+constexpr size_t GRAIN = 4096;
+// A cell's sides, in reaches of a typical search. Each y costs a run of its own, and each x next to nothing.
+constexpr float CELL_X = 1.0, CELL_Y = 4.0;
+// So few entries are quicker to compare than to look up.
+constexpr uint32_t FEW = 16;
+// How many powers of two a level's widest may be above its commonest.
+constexpr size_t LEVEL_SPREAD = 2;
+// The float exponent of the narrowest size, which is 2^-20 m.
+constexpr int NARROWEST = 127 - 20;
 
 }  // namespace
 
-std::vector<Pair>& Grid::pairs(const std::vector<int>& rows, const Box* boxes, const uint8_t* flagged) {
-  double widths = 0;
-  for (const int row : rows) widths += width_of(boxes[row]);
-  const double scale = static_cast<double>(rows.size()) / (CELL_SIZE * widths);
-  // A box over more cells than this is cheaper to compare with every other.
-  const int64_t most_cells = 16 + static_cast<int64_t>(rows.size()) / 4;
-  size_t buckets = 64;
-  while (buckets < 4 * rows.size()) buckets *= 2;
-  heads_.assign(buckets, -1);
-  entries_.clear();
-  large_.clear();
-  pairs_.clear();
+size_t Grid::size_of(float width) {
+  uint32_t bits;
+  std::memcpy(&bits, &width, sizeof bits);
+  return static_cast<size_t>(std::clamp(static_cast<int>(bits >> 23) - NARROWEST, 0, static_cast<int>(SIZES) - 1));
+}
 
-  for (const int row : rows) {
-    const Box box = boxes[row];
-    const int32_t x0 = cell_of(box.low.x * scale), x1 = cell_of(box.high.x * scale);
-    const int32_t y0 = cell_of(box.low.y * scale), y1 = cell_of(box.high.y * scale);
-    if (int64_t{x1 - x0 + 1} * (y1 - y0 + 1) > most_cells) {
-      large_.push_back(row);
-      continue;
+double Grid::measure(const std::vector<int>& rows, const Box* boxes, int threads) {
+  outlines_.resize(rows.size());
+  sizes_.assign(share_count(rows.size(), GRAIN, threads), {});
+  parallel_for(rows.size(), GRAIN, threads, [&](size_t begin, size_t end, size_t share) {
+    for (size_t index = begin; index < end; ++index) {
+      const auto& [low, high] = boxes[rows[index]];
+      const Outline outline{static_cast<float>(low.x), static_cast<float>(low.y), static_cast<float>(high.x),
+                            static_cast<float>(high.y)};
+      outlines_[index] = outline;
+      Size& size = sizes_[share][size_of(outline.width())];
+      ++size.count;
+      if (outline.width() > size.widest) size.widest = outline.width();
     }
-    for (int32_t y = y0; y <= y1; ++y) {
-      for (int32_t x = x0; x <= x1; ++x) {
-        int32_t& head = heads_[hash_of(x, y) & (buckets - 1)];
-        for (int32_t at = head; at >= 0; at = entries_[at].next) {
-          const Entry& other = entries_[at];
-          if (other.x != x || other.y != y || !(flagged[row] | flagged[other.row])) continue;
-          const Box& second = boxes[other.row];
-          // Two boxes can share several cells. The pair belongs to the first of them.
-          if (overlap(box, second) && std::max(x0, cell_of(second.low.x * scale)) == x &&
-              std::max(y0, cell_of(second.low.y * scale)) == y) {
-            pairs_.push_back({other.row, row});
-          }
-        }
-        entries_.push_back({x, y, row, head});
-        head = static_cast<int32_t>(entries_.size() - 1);
-      }
+  });
+  double exponents = 0;
+  for (size_t size = 0; size < SIZES; ++size) {
+    Size& all = sizes_[0][size];
+    for (size_t share = 1; share < sizes_.size(); ++share) {
+      all = {all.count + sizes_[share][size].count, std::max(all.widest, sizes_[share][size].widest)};
     }
+    exponents += static_cast<double>(all.count * size);
   }
+  return std::exp2(exponents / std::max(static_cast<double>(rows.size()), 1.0) + (NARROWEST - 127) + 0.5);
+}
 
-  for (const int big : large_) {
-    for (const int row : rows) {
-      if (!(flagged[big] | flagged[row]) || !overlap(boxes[big], boxes[row])) continue;
-      if (row <= big && std::binary_search(large_.begin(), large_.end(), row)) continue;
-      pairs_.push_back({std::min(big, row), std::max(big, row)});
-    }
+// Returns the level of each size.
+std::array<uint8_t, Grid::SIZES> Grid::choose_levels(double width) {
+  const std::array<Size, SIZES>& sizes = sizes_[0];
+  std::array<uint8_t, SIZES> level_of{};
+  levels_.clear();
+  for (size_t size = 0, commonest = 0; size < SIZES; ++size) {
+    if (sizes[size].count == 0) continue;
+    const bool anew = levels_.empty() || (size > commonest + LEVEL_SPREAD && levels_.back().count > FEW);
+    if (anew) levels_.emplace_back();
+    if (anew || sizes[size].count >= sizes[commonest].count) commonest = size;
+    levels_.back().count += sizes[size].count;
+    // The width was rounded, perhaps down.
+    const float reach = std::max(levels_.back().back[0], sizes[size].widest * (1 + 1e-6f));
+    levels_.back().back = Floats{reach, reach, 0, 0};
+    level_of[size] = static_cast<uint8_t>(levels_.size() - 1);
   }
-  return pairs_;
+  uint32_t first = 0;
+  for (Level& level : levels_) {
+    level.scale = 1 / (Floats{CELL_X, CELL_Y, CELL_X, CELL_Y} * (level.back[0] + static_cast<float>(width)));
+    while (level.count > FEW && level.buckets < level.count + level.count / 2) level.buckets *= 2;
+    level.first = first;
+    first += level.buckets;
+  }
+  return level_of;
+}
+
+void Grid::fill(const std::vector<int>& rows, const uint8_t* flagged, double width, int threads) {
+  const std::array<uint8_t, SIZES> level_of = choose_levels(width);
+  if (rows.empty()) return;
+  keys_.resize(rows.size());
+  parallel_for(rows.size(), 2 * GRAIN, threads, [&](size_t begin, size_t end, size_t) {
+    for (size_t index = begin; index < end; ++index) {
+      const Outline& outline = outlines_[index];
+      const Level& level = levels_[level_of[size_of(outline.width())]];
+      const Ints cells = level.cells(Floats{outline.x0, outline.y0, outline.x1, outline.y1});
+      keys_[index] = level.first + level.bucket(cells[0], cells[1]);
+    }
+  });
+  for (std::vector<float>* side : {&x0_, &y0_, &x1_, &y1_}) side->resize(rows.size() + LANES);
+  ranks_.resize(rows.size() + LANES);
+  buckets_.sort(keys_, levels_.back().first + levels_.back().buckets, threads, [&](size_t index, uint32_t at) {
+    const Outline outline = outlines_[index];
+    x0_[at] = outline.x0;
+    y0_[at] = outline.y0;
+    x1_[at] = outline.x1;
+    y1_[at] = outline.y1;
+    ranks_[at] = rows[index] | (flagged && flagged[rows[index]] ? 0 : UNFLAGGED);
+  });
 }
 
 }  // namespace fleet

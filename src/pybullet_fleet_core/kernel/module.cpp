@@ -49,15 +49,18 @@ class Kernel : Arrays {
     const Turn turn(busy_);
     if (!moved_) throw py::value_error("collide() must follow move()");
     moved_ = false;
-    const std::vector<int64_t>* keys;
+    bool changed;
     {
       const py::gil_scoped_release released;
-      keys = &stepper_.collide(world_);
+      changed = stepper_.collide(world_);
     }
-    py::array_t<int64_t> result(static_cast<py::ssize_t>(keys->size()));
-    std::copy(keys->begin(), keys->end(), result.mutable_data());
+    if (changed) {
+      const std::vector<int64_t>& keys = stepper_.touching();
+      touching_ = py::array_t<int64_t>(static_cast<py::ssize_t>(keys.size()));
+      std::copy(keys.begin(), keys.end(), touching_.mutable_data());
+    }
     release();
-    return result;
+    return touching_;
   }
 
  private:
@@ -123,8 +126,16 @@ class Kernel : Arrays {
 
   World world_{};
   Stepper stepper_;
+  py::array_t<int64_t> touching_;  // The same object for as long as nothing is awake, which spares Python a comparison.
   bool busy_ = false, moved_ = false;
 };
+
+// Those of `keys` that are not `among` the others. Both ascend.
+py::array_t<int64_t> absent_keys(const py::array_t<int64_t, py::array::c_style>& keys,
+                                 const py::array_t<int64_t, py::array::c_style>& among) {
+  const std::vector<int64_t> absent = difference(keys.data(), keys.size(), among.data(), among.size());
+  return py::array_t<int64_t>(static_cast<py::ssize_t>(absent.size()), absent.data());
+}
 
 }  // namespace
 }  // namespace fleet
@@ -143,6 +154,7 @@ PYBIND11_MODULE(_kernel, module) {
   module.def("split_ints", &fleet::split_numbers<int64_t>);
   module.def("split_floats", &fleet::split_numbers<double>);
   module.def("fill_slot", &fleet::fill_slot);
+  module.def("absent_keys", &fleet::absent_keys);
   module.def("follow_lanes", &fleet::follow_lanes);
   module.def("call_uninterrupted", [](const py::function& work) {
     const fleet::DeferredInterrupt deferred;

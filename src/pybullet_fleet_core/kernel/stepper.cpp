@@ -1,139 +1,157 @@
 #include "stepper.hpp"
 
+#include <new>
+
 #include "battery.hpp"
-#include "parallel.hpp"
 #include "roles.hpp"
 
 namespace fleet {
 namespace {
 
-constexpr size_t ROW_GRAIN = 2048, QUERY_GRAIN = 512;
+constexpr size_t ROW_GRAIN = 1024, QUERY_GRAIN = 512;
+// So many rows are planned before any is applied. In short loops the processor works on several at once.
+constexpr size_t BATCH = 32;
+// How many pairs ahead of its test a pair is fetched from memory.
+constexpr size_t AHEAD = 4;
 
-int64_t key_of(int a, int b) { return int64_t{std::min(a, b)} << 32 | std::max(a, b); }
+bool any_set(const uint8_t* flags, int count) {
+  uint8_t any = 0;
+  for (int index = 0; index < count; ++index) any |= flags[index];
+  return any != 0;
+}
 
-// Appends to `keys` what find(collider, item, found) puts into `found` for each item, computed on all threads.
+// What find(collider, item, found) puts into `found` for each item, computed on all threads.
 template <class Item, class Find>
-void find_all(const World& world, const std::vector<Item>& items, std::vector<int64_t>& keys, const Find& find) {
-  std::vector<std::vector<int64_t>> others(world.threads - 1);
-  parallel_for(items.size(), QUERY_GRAIN, world.threads, [&](size_t begin, size_t end, size_t share) {
+const std::vector<int64_t>& find_all(const World& world, const std::vector<Item>& items, Collected<int64_t>& keys,
+                                     const Find& find) {
+  return keys.collect(items.size(), QUERY_GRAIN, world.threads, [&](size_t begin, size_t end, auto& found) {
     Collider collider(world);
-    for (size_t index = begin; index < end; ++index) find(collider, items[index], share ? others[share - 1] : keys);
+    for (size_t index = begin; index < end; ++index) find(collider, items[index], found);
   });
-  for (const auto& found : others) keys.insert(keys.end(), found.begin(), found.end());
 }
 
 }  // namespace
 
-// Field by field, since a copy of a whole body that has only just been written stalls the processor.
-void Stepper::record(const World& world, int row, const Plan& step, Vec pivot, const Drag& drag) {
+inline Body Stepper::body_of(const World& world, int row) const {
+  const Trace& trace = traces_[row];
+  Body body(row, trace.position, trace.slides ? world.orientation[row] : orientations_[row]);
+  body.shift = trace.shift;
+  body.turn = trace.turn;
+  body.bending = trace.bending;
+  if (trace.carried) {
+    body.pivot = rides_[row].pivot;
+    body.drag = rides_[row].drag;
+  }
+  return body;
+}
+
+inline void Stepper::prefetch(const World& world, int row) const {
+  __builtin_prefetch(&traces_[row]);
+  __builtin_prefetch(&world.orientation[row]);
+  __builtin_prefetch(&world.kit[row]);
+}
+
+// Before the row's new pose is written. Field by field, since a copy of what has only just been written stalls.
+inline void Stepper::record(const World& world, int row, const Plan& step, const Ride* ride) {
   const KitBounds& bounds = bounds_of(world, row);
-  Body& body = bodies_[row];
-  body.row = row;
-  body.position = world.position[row];
-  body.orientation = world.orientation[row];
-  body.shift = step.shift;
-  body.turn = step.turn;
-  body.pivot = pivot;
-  body.drag = drag;
-  body.bending = bounds.flex > 0 && !(world.signals[row] & HELD);
+  const bool bending = bounds.flex > 0 && !(world.signals[row] & HELD);
+  const bool slides = !ride && !bending && step.turn == 0 && !is_zero(step.shift);
+  const Vec position = world.position[row];
+  Trace& trace = traces_[row];
+  trace.position = position;
+  trace.shift = step.shift;
+  trace.turn = step.turn;
+  trace.bending = bending;
+  trace.carried = ride != nullptr;
+  trace.slides = slides;
+  if (slides) {
+    const Box rest = rest_box(bounds, position, matrix(world.orientation[row]));
+    boxes_[row] = grown(swept(rest, step.shift), world.gap() / 2);
+    moves_[row] = true;
+    return;
+  }
+  orientations_[row] = world.orientation[row];
+  if (ride) rides_[row] = *ride;
+  const Body body = body_of(world, row);
   boxes_[row] = grown(swept_box(bounds, body), world.gap() / 2);
+  moves_[row] = body.moves();
 }
 
 void Stepper::resize(const World& world) {
-  size_t known = bodies_.size();
+  size_t known = traces_.size();
   if (known > static_cast<size_t>(world.rows)) {
     known = 0;
-    touching_.clear();
-    settled_.rows.clear();
+    contacts_ = {};
   }
-  plans_.resize(world.rows);
-  bodies_.resize(world.rows);
+  traces_.resize(world.rows);
+  orientations_.resize(world.rows);
   boxes_.resize(world.rows);
-  settled_.present.resize(world.rows);
-  settled_.boxes = boxes_.data();
-  for (int row = static_cast<int>(known); row < world.rows; ++row) {
-    bodies_[row].row = row;
-    world.awake[row] = 1;
-  }
+  std::fill(world.awake + known, world.awake + world.rows, 1);
 }
 
-void Stepper::survey(const World& world) {
-  if (bodies_.size() != static_cast<size_t>(world.rows)) resize(world);
-  std::fill_n(world.signals, world.rows, 0);
-  // Settling costs about as much for each row as leaving it loose for a step, so it waits until that has paid for it.
-  const bool settle = missed_ > settled_.rows.size();
-  if (settle) {
-    settled_.rows.clear();
-    ++settled_.version;
-    missed_ = 0;
-  }
-  loose_.clear();
-  unstowed_.clear();
-  active_.clear();
-  // A copy, so that the compiler need not read its pointers again after each byte that is stored.
-  const World w = world;
-  uint8_t* present = settled_.present.data();
-  for (int row = 0; row < w.rows; ++row) {
-    const bool solid = w.kit[row] >= 0;
-    const bool active = (w.control[row] | w.flexing[row]) || w.blocker[row] >= 0 || w.yaw_rate[row] != 0 ||
-                        !is_zero(w.velocity[row]);
-    const bool rests = solid && !active && !w.awake[row] && w.carrier[row] < 0 && w.load[row] == UNLADEN;
-    if (rests && settle) settled_.rows.push_back(row);
-    present[row] = rests && (settle || present[row]);
-    if (active) active_.push_back(row);
-    if (!solid || present[row]) continue;
-    if (!active && w.awake[row]) record(world, row, {}, w.position[row], {});
-    missed_ += rests;
-    loose_.push_back(row);
-    if (w.load[row] != STOWED) unstowed_.push_back(row);
-  }
-}
-
-int Stepper::move(World& world) {
-  cargo_.survey(world);
-  survey(world);
-  zones_.survey(world, active_);
-  const auto for_active = [&](const auto& work) {
-    parallel_for(active_.size(), ROW_GRAIN, world.threads, [&](size_t begin, size_t end, size_t) {
-      for (size_t index = begin; index < end; ++index) work(active_[index]);
-    });
-  };
+void Stepper::drive(const World& world) {
+  const std::vector<int>& active = census_.active();
   const auto plan = [&](int row) {
     world.blocker[row] = -1;
     return plan_step(world, row, zones_.intruder(row));
   };
-  const auto apply = [&](int row, const Plan& step) {
-    if (world.kit[row] >= 0) {
-      record(world, row, step, world.position[row], {});
-      world.awake[row] |= bodies_[row].moves();
-    }
-    apply_step(world, row, step);
-  };
-
-  if (world.stop && !active_.empty()) {
-    for_active([&](int row) { plans_[row] = plan(row); });
-    stop_.protect(world, unstowed_, settled_, active_, plans_.data());
-    for_active([&](int row) { apply(row, plans_[row]); });
-  } else {
-    for_active([&](int row) {
-      Plan step = plan(row);
-      bend_to_arc(world, row, step);
-      apply(row, step);
-    });
+  if (world.stop) {
+    plans_.resize(world.rows);
+    parallel_each(active, ROW_GRAIN, world.threads, [&](int row) { plans_[row] = plan(row); });
+    stop_.protect(world, census_.loose(), census_.settled(), active, steps_, plans_.data());
   }
+  parallel_for(active.size(), ROW_GRAIN, world.threads, [&](size_t begin, size_t end, size_t) {
+    Plan steps[BATCH];
+    for (; begin < end; begin += BATCH) {
+      const int* rows = active.data() + begin;
+      const size_t count = std::min(BATCH, end - begin);
+      for (size_t index = 0; index < count; ++index) {
+        const int row = rows[index];
+        prefetch(world, row);
+        __builtin_prefetch(&boxes_[row].high);
+        __builtin_prefetch(&world.odometer[row]);
+        // In place, for the same reason as in `record`.
+        Plan& step = *new (&steps[index]) Plan(world.stop ? Plan(plans_[row]) : plan(row));
+        if (!world.stop && step.turn != 0) bend_to_arc(world, row, step);
+      }
+      for (size_t index = 0; index < count; ++index) {
+        const int row = rows[index];
+        if (world.kit[row] < 0) continue;
+        record(world, row, steps[index], nullptr);
+        world.awake[row] |= moves_[row];
+      }
+      for (size_t index = 0; index < count; ++index) apply_step(world, rows[index], steps[index]);
+    }
+  });
+}
+
+int Stepper::move(World& world) {
+  ++steps_;
+  cargo_.survey(world);
+  if (traces_.size() != static_cast<size_t>(world.rows)) resize(world);
+  std::fill_n(world.signals, world.rows, 0);
+  moves_.assign(world.rows, 0);
+  census_.take(world, boxes_.data());
+  parallel_each(census_.woken(), ROW_GRAIN, world.threads, [&](int row) { record(world, row, {}, nullptr); });
+  const std::vector<int>& active = census_.active();
+  zones_.survey(world, active);
+  if (!active.empty()) drive(world);
   cargo_.follow(world, [&](int row, const Plan& step, Vec pivot, const Drag& drag) {
     if (world.kit[row] < 0) return;
-    record(world, row, step, pivot, drag);
+    rides_.resize(world.rows);
+    const Ride ride{pivot, drag};
+    record(world, row, step, &ride);
     world.awake[row] = 1;
   });
   update_batteries(world, cargo_.masses());
-  return static_cast<int>(std::count_if(active_.begin(), active_.end(), [&](int row) { return world.signals[row]; }));
+  if (active.empty() || !any_set(world.signals, world.rows)) return 0;
+  return static_cast<int>(std::count_if(active.begin(), active.end(), [&](int row) { return world.signals[row]; }));
 }
 
 void Stepper::wrap_loads(const World& world) {
   outer_boxes_.resize(world.rows);
   any_awake_.resize(world.rows);
-  for (const int row : unstowed_) {
+  parallel_each(census_.loose(), 4 * ROW_GRAIN, world.threads, [&](int row) {
     Box box = boxes_[row];
     bool awake = false;
     for_load(world, row, [&](int member) {
@@ -142,52 +160,56 @@ void Stepper::wrap_loads(const World& world) {
     });
     outer_boxes_[row] = box;
     any_awake_[row] = awake;
-  }
+  });
 }
 
 void Stepper::collide_with_statics(const World& world, const Box* boxes, const uint8_t* awake) {
-  find_all(world, unstowed_, touching_, [&](Collider& collider, int row, std::vector<int64_t>& found) {
+  contacts_.add(find_all(world, census_.loose(), found_, [&](Collider& collider, int row, auto& found) {
     if (!awake[row] || !near_statics(world, boxes[row])) return;
     for_load(world, row, [&](int member) {
       if (!world.awake[member] || world.role[member] == FIXTURE) return;
-      for (const int owner : collider.touched_statics(bodies_[member])) found.push_back(key_of(member, owner));
+      for (const int owner : collider.touched_statics(body_of(world, member))) found.push_back(key_of(member, owner));
     });
-  });
+  }));
 }
 
 void Stepper::collide_bodies(const World& world, const Box* boxes, const uint8_t* awake) {
-  const std::vector<Pair>& pairs = broad_phase_.pairs(unstowed_, boxes, awake, settled_);
-  find_all(world, pairs, touching_, [&](Collider& collider, Pair pair, std::vector<int64_t>& found) {
+  const std::vector<Pair>& pairs = broad_phase_.pairs(census_.loose(), boxes, awake, census_.settled(), world.threads);
+  const bool laden = cargo_.any_stowed();
+  contacts_.add(find_all(world, pairs, found_, [&](Collider& collider, const Pair& pair, auto& found) {
+    const Pair coming = pairs[std::min(static_cast<size_t>(&pair - pairs.data()) + AHEAD, pairs.size() - 1)];
+    for (const int row : {coming.low, coming.high}) {
+      prefetch(world, row);
+      __builtin_prefetch(&orientations_[row]);
+      __builtin_prefetch(&world.carrier[row]);
+    }
+    const auto test = [&](int a, int b) {
+      const Body low = body_of(world, std::min(a, b)), high = body_of(world, std::max(a, b));
+      if (!exempt(world, a, b) && collider.touch(low, high)) found.push_back(key_of(a, b));
+    };
+    if (!laden) return test(pair.low, pair.high);
     for_load(world, pair.low, [&](int a) {
       for_load(world, pair.high, [&](int b) {
-        if (!(world.awake[a] | world.awake[b]) || !overlap(boxes_[a], boxes_[b]) || exempt(world, a, b)) return;
-        if (collider.touch(bodies_[std::min(a, b)], bodies_[std::max(a, b)])) found.push_back(key_of(a, b));
+        if ((world.awake[a] | world.awake[b]) && overlap(boxes_[a], boxes_[b])) test(a, b);
       });
     });
-  });
+  }));
 }
 
-const std::vector<int64_t>& Stepper::collide(const World& world) {
-  const auto stale = [&](int64_t key) { return world.awake[key >> 32] || world.awake[key & 0xFFFFFFFF]; };
-  touching_.erase(std::remove_if(touching_.begin(), touching_.end(), stale), touching_.end());
-  awake_.clear();
-  for (const int row : loose_) {
-    if (world.awake[row]) awake_.push_back(row);
-  }
-  if (!awake_.empty()) {
-    // A robot and its cargo go through the broad phase as one.
-    const bool laden = unstowed_.size() < loose_.size();
-    if (laden) wrap_loads(world);
-    const Box* boxes = laden ? outer_boxes_.data() : boxes_.data();
-    const uint8_t* awake = laden ? any_awake_.data() : world.awake;
-    if (world.static_owner.size > 0) collide_with_statics(world, boxes, awake);
-    collide_bodies(world, boxes, awake);
-    std::sort(touching_.begin(), touching_.end());
-  }
+bool Stepper::collide(const World& world) {
+  if (!any_set(world.awake, world.rows)) return world.rows == 0;
+  // A robot and its cargo go through the broad phase as one.
+  const bool laden = cargo_.any_stowed();
+  if (laden) wrap_loads(world);
+  const Box* boxes = laden ? outer_boxes_.data() : boxes_.data();
+  const uint8_t* awake = laden ? any_awake_.data() : world.awake;
+  contacts_.drop(world.awake, world.threads);
+  if (world.static_owner.size > 0) collide_with_statics(world, boxes, awake);
+  collide_bodies(world, boxes, awake);
+  contacts_.sort(world.rows, world.threads);
   // What moved stays awake for one more step, since a contact on its way may not last to where it now stands.
-  std::fill_n(world.awake, world.rows, 0);
-  for (const int row : awake_) world.awake[row] = bodies_[row].moves();
-  return touching_;
+  std::copy(moves_.begin(), moves_.end(), world.awake);
+  return true;
 }
 
 }  // namespace fleet

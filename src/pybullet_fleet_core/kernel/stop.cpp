@@ -1,22 +1,14 @@
 #include "stop.hpp"
 
-#include <array>
-#include <numeric>
+#include <cstring>
 
-#include "parallel.hpp"
 #include "roles.hpp"
+#include "stop_parts.hpp"
 
 namespace fleet {
 namespace {
 
-constexpr size_t GRAIN = 512;
-
-double room(const World& world, int row) {
-  return row >= 0 && world.drive[row] == DIFFERENTIAL && world.kit[row] >= 0 ? laden_bounds(world, row).room : 0;
-}
-
-// Wide enough for either to turn round and leave.
-double standoff(const World& world, int a, int b) { return STANDOFF + std::max(room(world, a), room(world, b)); }
+constexpr size_t GRAIN = 1024;
 
 Body planned(const World& world, int row, const Plan& plan) {
   Body body = standing(world, row);
@@ -59,28 +51,6 @@ Hit first_obstacle(const World& world, Collider& collider, const Body& body, int
   return first;
 }
 
-// With `anew`, objects that touch already are left out.
-double first_touch(const World& world, Collider& collider, const Body& a, const Body& b, bool anew) {
-  double first = INF;
-  with_cargo(world, a, [&](const Body& ours) {
-    with_cargo(world, b, [&](const Body& theirs) {
-      if (const double time = collider.first_touch(ours, theirs); time > 0 || !anew) first = std::min(first, time);
-    });
-  });
-  return first;
-}
-
-// The results of ask(collider, item) for all items, computed on all threads.
-template <class Item, class Ask>
-auto ask_all(const World& world, const std::vector<Item>& items, const Ask& ask) {
-  std::vector<std::invoke_result_t<Ask, Collider&, Item>> answers(items.size());
-  parallel_for(items.size(), GRAIN, world.threads, [&](size_t begin, size_t end, size_t) {
-    Collider collider(world);
-    for (size_t index = begin; index < end; ++index) answers[index] = ask(collider, items[index]);
-  });
-  return answers;
-}
-
 }  // namespace
 
 void ProtectiveStop::Limit::lower_to(double distance, int row) {
@@ -94,7 +64,8 @@ void ProtectiveStop::mark_out(const World& world, const Body& body, double aside
   corridors_[body.row] = corridor_of(world, body, aside);
 }
 
-void ProtectiveStop::look_ahead(const World& world, int row, const Plan& plan) {
+// Returns whether it has to look out for static scenery.
+bool ProtectiveStop::look_ahead(const World& world, int row, const Plan& plan) {
   const Limits& limits = world.limits[row];
   const double stride = norm(plan.shift), speed = norm(world.velocity[row]);
   Intent& intent = intents_[row] = {};
@@ -123,16 +94,37 @@ void ProtectiveStop::look_ahead(const World& world, int row, const Plan& plan) {
   const bool straight = world.control[row] != FOLLOW_TWIST && plan.turn == 0;
   const double aside = straight ? 0 : std::max(speed, norm(plan.velocity)) * world.timestep;
   mark_out(world, body, aside + norm(intent.curve - intent.direction * norm(intent.curve)));
-  any_bending_ |= body.bending;
+  if (body.bending) any_bending_.store(true, std::memory_order_relaxed);
   active_[row] = body.moves();
-  if (!active_[row] || world.role[row] != PLAIN || world.static_owner.size == 0) return;
-  if (!straight || among_statics(world, body, boxes_[row])) unsorted_.push_back({row, -1});
+  if (!active_[row] || world.role[row] != PLAIN || world.static_owner.size == 0) return false;
+  return !straight || among_statics(world, body, boxes_[row]);
+}
+
+Corridor ProtectiveStop::corridor(const World& world, int row) const {
+  return settled_[row] ? corridor_of(world, standing(world, row), 0) : corridors_[row];
+}
+
+// A robot that waits behind something asks the same in each step, and gets the last answer.
+Hit ProtectiveStop::obstacle_ahead(const World& world, Collider& collider, const Body& body, int other) {
+  const auto plain = [&](int row) { return !world.awake[row] && world.load[row] == UNLADEN; };
+  Wait& wait = waits_[body.row];
+  if (other < 0 || body.turn != 0 || !plain(body.row) || !plain(other) || wait.step == step_) {
+    return first_obstacle(world, collider, body, other);
+  }
+  const Wait::Question question{body.shift, body.position, world.position[other], body.orientation,
+                                world.orientation[other]};
+  // By their bits, since the sign of a zero can decide between two corners.
+  const bool same =
+      wait.step == step_ - 1 && wait.other == other && std::memcmp(&wait.question, &question, sizeof question) == 0;
+  const Hit hit = same ? Hit{wait.time, other} : first_obstacle(world, collider, body, other);
+  if (hit.time < INF) wait = {question, step_, other, hit.time};
+  return hit;
 }
 
 // When `body` would run into an obstacle as it stands, or into what that is about to cover: the turn that it is in,
 // and for a body that turns, its way to a stop. What a body already overlaps of those is past avoiding.
-Hit ProtectiveStop::anticipate(const World& world, Collider& collider, const Body& body, int other) const {
-  Hit first = first_obstacle(world, collider, body, other);
+Hit ProtectiveStop::anticipate(const World& world, Collider& collider, const Body& body, int other) {
+  Hit first = obstacle_ahead(world, collider, body, other);
   if (other < 0 || !active_[other] || !body.moves()) return first;
   const auto meet = [&](const Body& future) {
     const double time = first_touch(world, collider, body, future, true);
@@ -186,110 +178,43 @@ void ProtectiveStop::brake_for(const World& world, Collider& collider, const Que
 
 // Each robot takes what is nearest first, since that hides most of what lies behind it.
 void ProtectiveStop::brake_for_obstacles(const World& world, const std::vector<int>& active) {
-  parallel_for(active.size(), GRAIN, world.threads, [&](size_t begin, size_t end, size_t) {
+  parallel_for(active.size(), SWEEP_GRAIN, world.threads, [&](size_t begin, size_t end, size_t) {
     Collider collider(world);
     for (size_t index = begin; index < end; ++index) {
       const int row = active[index];
-      const auto first = queries_.begin() + first_query_[row], last = queries_.begin() + first_query_[row + 1];
-      if (first == last) continue;
+      const auto first = queries_.begin() + by_robot_.starts()[index];
+      const auto last = queries_.begin() + by_robot_.starts()[index + 1];
       std::sort(first, last, [](const Query& a, const Query& b) {
         return std::pair(a.clear, a.other) < std::pair(b.clear, b.other);
       });
       for (auto query = first; query != last; ++query) brake_for(world, collider, *query);
       intents_[row].lane = std::min(intents_[row].lane, intents_[row].obstacle);
+      corridors_[row].length = std::min(corridors_[row].length, intents_[row].lane);
     }
   });
-  for (const int row : active) corridors_[row].length = std::min(corridors_[row].length, intents_[row].lane);
-}
-
-double ProtectiveStop::distance_to(const World& world, Collider& collider, int row, int other, double length) const {
-  Body self = standing(world, row), rival = standing(world, other);
-  self.shift = intents_[row].direction * intents_[row].lane;
-  rival.stretch = intents_[other].direction * length;
-  return first_touch(world, collider, self, rival, false) * intents_[row].lane;
-}
-
-std::vector<ProtectiveStop::Crossing> ProtectiveStop::find_crossings(const World& world) {
-  std::vector<Crossing> crossings = ask_all(world, rivals_, [&](Collider& collider, Pair pair) {
-    Crossing crossing{{pair.low, pair.high}, {INF, INF}};
-    const double low_lane = intents_[pair.low].lane, high_lane = intents_[pair.high].lane;
-    const Corridor &low = corridors_[pair.low], &high = corridors_[pair.high];
-    if (low.ends_short_of(high) || high.ends_short_of(low)) return crossing;
-    if (low.passes_by(high) || high.passes_by(low)) return crossing;
-    if (low_lane > 0 && high_lane > 0) crossing.entry[0] = distance_to(world, collider, pair.low, pair.high, high_lane);
-    if (crossing.entry[0] < INF) crossing.entry[1] = distance_to(world, collider, pair.high, pair.low, low_lane);
-    return crossing;
-  });
-  const auto apart = [](const Crossing& crossing) { return !(crossing.entry[1] < INF); };
-  crossings.erase(std::remove_if(crossings.begin(), crossings.end(), apart), crossings.end());
-  for (const Crossing& crossing : crossings) {
-    for (const int side : {0, 1}) {
-      Intent& intent = intents_[crossing.row[side]];
-      intent.lanes_ahead += crossing.entry[side] > intent.committed;
-    }
-  }
-  return crossings;
-}
-
-void ProtectiveStop::give_way(const World& world) {
-  const std::vector<Crossing> crossings = find_crossings(world);
-  const auto limits = ask_all(world, crossings, [&](Collider& collider, const Crossing& crossing) {
-    const auto& [row, entry] = crossing;
-    const Intent &low = intents_[row[0]], &high = intents_[row[1]];
-    const double gap = standoff(world, row[0], row[1]);
-    const double slack[2] = {entry[0] - low.committed, entry[1] - high.committed};
-    // First come, first served would let four robots lock a junction, so only one with a clear way out may go first.
-    const bool way_out = high.lanes_ahead == 1 && high.shift.free == INF;
-    const bool high_due = entry[1] - gap < high.wanted, low_due = entry[0] - gap < low.wanted;
-    const int first = way_out && high_due && (!low_due || slack[1] + TIE < slack[0]) ? 1 : 0;
-    std::array<double, 2> free{INF, INF};
-    for (const int side : {0, 1}) {
-      const int other = 1 - side;
-      const Intent& rival = intents_[row[other]];
-      if (slack[side] <= 0 && slack[other] <= 0) {
-        // Neither can keep out of the other's lane, so each keeps out of the other's way to a stop.
-        const double claim = std::max(rival.committed, std::min(rival.wanted, rival.shift.free));
-        const double distance = distance_to(world, collider, row[side], row[other], claim);
-        if (distance > 0) free[side] = distance - gap;
-      } else if (slack[side] > 0 && (slack[other] <= 0 || first == other)) {
-        free[side] = entry[side] - gap;
-      }
-    }
-    return free;
-  });
-  for (size_t index = 0; index < crossings.size(); ++index) {
-    const auto& row = crossings[index].row;
-    for (const int side : {0, 1}) {
-      if (limits[index][side] < INF) intents_[row[side]].shift.lower_to(limits[index][side], row[1 - side]);
-    }
-  }
 }
 
 // Each body ends up either following its plan or standing, so a plan is safe if it is safe in both cases.
 // Where two plans are unsafe only together, a body that bends is named, and otherwise the higher row.
-std::vector<ProtectiveStop::Query> ProtectiveStop::unsafe_plans(const World& world, const Plan* plans) const {
-  const auto hits = ask_all(world, queries_, [&](Collider& collider, Query query) {
-    const double stride = norm_xy(plans[query.row].shift);
-    if (query.other >= 0 && corridors_[query.row].keeps_from(corridors_[query.other], stride)) return Hit{};
-    return first_obstacle(world, collider, planned(world, query.row, plans[query.row]), query.other);
+std::vector<ProtectiveStop::Query> ProtectiveStop::unsafe_plans(const World& world, const Plan* plans) {
+  std::vector<Query> unsafe = ask_all(world, queries_, verdicts_, [&](Collider& collider, Query query, auto& found) {
+    const Plan& plan = plans[query.row];
+    if (is_zero(plan.shift) && plan.turn == 0 && !any_bending_) return;
+    if (query.other >= 0 && corridors_[query.row].keeps_from(corridor(world, query.other), norm_xy(plan.shift))) return;
+    const Hit hit = first_obstacle(world, collider, planned(world, query.row, plan), query.other);
+    if (hit.time != INF) found.push_back({query.row, hit.owner});
   });
-  std::vector<Query> unsafe;
   std::vector<uint8_t> stands(world.rows);
-  for (size_t index = 0; index < queries_.size(); ++index) {
-    if (hits[index].time == INF) continue;
-    unsafe.push_back({queries_[index].row, hits[index].owner});
-    stands[queries_[index].row] = 1;
-  }
-  const auto meetings = ask_all(world, rivals_, [&](Collider& collider, Pair pair) {
+  for (const Query& query : unsafe) stands[query.row] = 1;
+  ask_all(world, rivals_.all(), verdicts_, [&](Collider& collider, Pair pair, auto& found) {
     const double strides = norm_xy(plans[pair.low].shift) + norm_xy(plans[pair.high].shift);
-    if (corridors_[pair.low].keeps_from(corridors_[pair.high], strides)) return Query{-1, -1};
+    if (corridors_[pair.low].keeps_from(corridors_[pair.high], strides)) return;
     const Body a = planned(world, pair.low, plans[pair.low]), b = planned(world, pair.high, plans[pair.high]);
     const bool going = !stands[a.row] && !stands[b.row] && a.moves() && b.moves();
-    const double time = going ? first_touch(world, collider, a, b, true) : INF;
-    if (!(time < INF)) return Query{-1, -1};
-    return a.bending && !b.bending ? Query{a.row, b.row} : Query{b.row, a.row};
+    if (!going || !(first_touch(world, collider, a, b, true) < INF)) return;
+    found.push_back(a.bending && !b.bending ? Query{a.row, b.row} : Query{b.row, a.row});
   });
-  std::copy_if(meetings.begin(), meetings.end(), std::back_inserter(unsafe), [](Query one) { return one.row >= 0; });
+  unsafe.insert(unsafe.end(), verdicts_.all().begin(), verdicts_.all().end());
   // The lowest blocker comes last, and so is the one that is kept.
   std::sort(unsafe.begin(), unsafe.end(), [](Query a, Query b) { return a.other > b.other; });
   return unsafe;
@@ -313,47 +238,62 @@ void ProtectiveStop::hold_back(const World& world, Plan* plans) {
   }
 }
 
-void ProtectiveStop::list_queries(const World& world, const std::vector<Pair>& pairs, const Settled& settled) {
-  rivals_.clear();
-  for (const auto [low, high] : pairs) {
-    for (const int row : {low, high}) {
-      if (settled.present[row]) corridors_[row] = corridor_of(world, standing(world, row), 0);
+void ProtectiveStop::list_queries(const World& world, const std::vector<Pair>& pairs, size_t robots) {
+  const size_t shares = share_count(pairs.size(), GRAIN, world.threads);
+  rivals_.reset(shares);
+  unsorted_.reset(shares);
+  parallel_for(pairs.size(), GRAIN, world.threads, [&](size_t begin, size_t end, size_t share) {
+    std::vector<Query>& queries = unsorted_.piece(share);
+    for (size_t index = begin; index < end; ++index) {
+      const auto [low, high] = pairs[index];
+      const Corridor lower = corridor(world, low), higher = corridor(world, high);
+      // The box around a long, slanting lane is mostly empty.
+      if (lower.passes_by(higher) || higher.passes_by(lower)) continue;
+      const bool low_heeds = active_[low] && heeds(world, low, high);
+      const bool high_heeds = active_[high] && heeds(world, high, low);
+      if (low_heeds && high_heeds) rivals_.piece(share).push_back({low, high});
+      // NaN, which only corrupt arrays give, could not be sorted.
+      if (low_heeds) queries.push_back({low, high, std::max(0.0, lower.clear_run(higher))});
+      if (high_heeds) queries.push_back({high, low, std::max(0.0, higher.clear_run(lower))});
     }
-    // The box around a long, slanting lane is mostly empty.
-    if (corridors_[low].passes_by(corridors_[high]) || corridors_[high].passes_by(corridors_[low])) continue;
-    const bool low_heeds = active_[low] && heeds(world, low, high);
-    const bool high_heeds = active_[high] && heeds(world, high, low);
-    if (low_heeds && high_heeds) rivals_.push_back({low, high});
-    // NaN, which only corrupt arrays give, could not be sorted.
-    if (low_heeds) unsorted_.push_back({low, high, std::max(0.0, corridors_[low].clear_run(corridors_[high]))});
-    if (high_heeds) unsorted_.push_back({high, low, std::max(0.0, corridors_[high].clear_run(corridors_[low]))});
-  }
-  first_query_.assign(world.rows + 2, 0);
-  for (const Query& query : unsorted_) ++first_query_[query.row + 2];
-  std::partial_sum(first_query_.begin(), first_query_.end(), first_query_.begin());
-  queries_.resize(unsorted_.size());
-  for (const Query& query : unsorted_) queries_[first_query_[query.row + 1]++] = query;
+  });
+  rivals_.join();
+  std::vector<Query>& unsorted = unsorted_.join();
+  for (const int row : near_statics_.all()) unsorted.push_back({row, -1});
+  robot_of_.resize(unsorted.size());
+  parallel_for(unsorted.size(), 16 * GRAIN, world.threads, [&](size_t begin, size_t end, size_t) {
+    for (size_t index = begin; index < end; ++index) robot_of_[index] = places_[unsorted[index].row];
+  });
+  queries_.resize(unsorted.size());
+  by_robot_.sort(robot_of_, robots, world.threads, [&](size_t index, uint32_t at) { queries_[at] = unsorted[index]; });
 }
 
 void ProtectiveStop::protect(const World& world, const std::vector<int>& loose, const Settled& settled,
-                             const std::vector<int>& active, Plan* plans) {
+                             const std::vector<int>& active, int64_t step, Plan* plans) {
   boxes_.resize(world.rows);
   corridors_.resize(world.rows);
   intents_.resize(world.rows);
+  waits_.resize(world.rows);
+  places_.resize(world.rows);
   active_.assign(world.rows, 0);
-  unsorted_.clear();
+  settled_ = settled.present.data();
+  step_ = step;
   any_bending_ = false;
-  for (const int row : active) {
-    if (world.kit[row] >= 0 && world.load[row] != STOWED) look_ahead(world, row, plans[row]);
-  }
-  for (const int row : loose) {
+  near_statics_.collect(active.size(), GRAIN, world.threads, [&](size_t begin, size_t end, std::vector<int>& found) {
+    for (size_t index = begin; index < end; ++index) {
+      const int row = active[index];
+      places_[row] = static_cast<uint32_t>(index);
+      if (world.kit[row] >= 0 && world.load[row] != STOWED && look_ahead(world, row, plans[row])) found.push_back(row);
+    }
+  });
+  parallel_each(loose, 4 * GRAIN, world.threads, [&](int row) {
     if (!active_[row]) mark_out(world, standing(world, row), 0);
-  }
-  list_queries(world, broad_phase_.pairs(loose, boxes_.data(), active_.data(), settled), settled);
+  });
+  list_queries(world, broad_phase_.pairs(loose, boxes_.data(), active_.data(), settled, world.threads), active.size());
 
   brake_for_obstacles(world, active);
   give_way(world);
-  for (const int row : active) {
+  parallel_each(active, 2 * GRAIN, world.threads, [&](int row) {
     const Intent& intent = intents_[row];
     if (active_[row] && intent.wanted_turn > intent.turn.free) {
       restrain_turn(world, row, intent.turn.free, plans[row]);
@@ -364,7 +304,7 @@ void ProtectiveStop::protect(const World& world, const std::vector<int>& loose, 
       world.blocker[row] = intent.shift.blocker;
     }
     bend_to_arc(world, row, plans[row]);
-  }
+  });
   hold_back(world, plans);
 }
 

@@ -1,6 +1,7 @@
 // The protective stop. docs/architecture.md gives its rules, and _backends/reference/stop.py is the same in NumPy.
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "broad_phase.hpp"
@@ -15,8 +16,9 @@ class ProtectiveStop {
   // Slow or cancel the plans, which are indexed by row, of the `active` rows. `loose` lists all rows with a kit
   // that are neither settled nor stowed: cargo counts as a part of its robot, which is what others stop for.
   // It reads only the state at the start of the step, and no result depends on the order of the pairs.
+  // `step` counts all steps from 1, also those without a call.
   void protect(const World& world, const std::vector<int>& loose, const Settled& settled,
-               const std::vector<int>& active, Plan* plans);
+               const std::vector<int>& active, int64_t step, Plan* plans);
 
  private:
   struct Limit {
@@ -47,31 +49,71 @@ class ProtectiveStop {
   // A row, and the row that it is tested against or -1 for the static scenery.
   struct Query {
     int row, other;
-    double clear = 0;  // How far the row can surely drive before it touches the other.
+    double clear = 0;  // How far the row can drive before it may touch the other, or in a verdict has to stand.
+  };
+
+  // A robot that drives on, and all that another covers on its way.
+  struct Approach {
+    Approach(const World& world, int row, Vec shift, int other, Vec stretch);
+
+    Body self, rival;
+  };
+
+  // A robot's nearest obstacle in some step, and all that the sweep depended on but the kits.
+  struct Wait {
+    struct Question {
+      Vec shift, position, other_position;
+      Quat orientation, other_orientation;
+    } question;
+    int64_t step = -1;
+    int other = -1;
+    double time = INF;
   };
 
   void mark_out(const World& world, const Body& body, double aside);
-  void look_ahead(const World& world, int row, const Plan& plan);
-  Hit anticipate(const World& world, Collider& collider, const Body& body, int other) const;
-  void list_queries(const World& world, const std::vector<Pair>& pairs, const Settled& settled);
+  bool look_ahead(const World& world, int row, const Plan& plan);
+  Corridor corridor(const World& world, int row) const;
+  Hit obstacle_ahead(const World& world, Collider& collider, const Body& body, int other);
+  Hit anticipate(const World& world, Collider& collider, const Body& body, int other);
+  void list_queries(const World& world, const std::vector<Pair>& pairs, size_t robots);
   void brake_for(const World& world, Collider& collider, const Query& query);
   void brake_for_obstacles(const World& world, const std::vector<int>& active);
-  // How far `row` can drive before it touches what `other` covers in its next `length` metres.
-  double distance_to(const World& world, Collider& collider, int row, int other, double length) const;
-  std::vector<Crossing> find_crossings(const World& world);
-  void give_way(const World& world);
-  std::vector<Query> unsafe_plans(const World& world, const Plan* plans) const;
+  std::vector<Query> unsafe_plans(const World& world, const Plan* plans);
   void hold_back(const World& world, Plan* plans);
 
+  // In crossings.cpp.
+  Approach approach(const World& world, int row, double run, int other, double length) const;
+  // How far `row` can drive before it touches what `other` covers in its next `length` metres.
+  double distance_to(const World& world, Collider& collider, int row, int other, double length) const;
+  double horizon(const World& world, int row, int other) const;
+  bool far_from_lane(const World& world, int row, int other) const;
+  double entry_of(const World& world, Collider& collider, int row, int other, bool far) const;
+  void cross(const World& world, Collider& collider, Pair pair, bool high_far, std::vector<Crossing>& found) const;
+  const std::vector<Crossing>& find_crossings(const World& world);
+  void count_lanes_ahead(const World& world, const std::vector<Crossing>& crossings);
+  void give_way(const World& world);
+
   BroadPhase broad_phase_;
+  int64_t step_ = 0;
+  std::atomic<bool> any_bending_{false};
+
+  // By row.
+  const uint8_t* settled_ = nullptr;
   std::vector<Box> boxes_;
-  std::vector<uint8_t> active_;
+  std::vector<uint8_t> active_, counted_;
+  std::vector<uint32_t> places_;  // In the list of active rows.
   std::vector<Intent> intents_;
-  std::vector<Corridor> corridors_;
-  std::vector<Query> unsorted_, queries_;  // The latter by row.
-  std::vector<int> first_query_;           // Where those of each row begin.
-  bool any_bending_ = false;
-  std::vector<Pair> rivals_;  // The pairs in which both are active and heed the other.
+  std::vector<Corridor> corridors_;  // Not of settled rows.
+  std::vector<Wait> waits_;
+
+  Collected<int> near_statics_;
+  Collected<Query> unsorted_, verdicts_;
+  std::vector<uint32_t> robot_of_;  // The place of each unsorted query's row.
+  std::vector<Query> queries_;      // Sorted by that.
+  Buckets by_robot_;
+  Collected<Pair> rivals_;  // The pairs in which both are active and heed the other.
+  Collected<Pair> remote_;  // Those whose lanes may overlap, but only beyond the higher row's horizon.
+  Collected<Crossing> crossings_, remote_crossings_;
 };
 
 }  // namespace fleet

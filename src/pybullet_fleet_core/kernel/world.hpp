@@ -149,7 +149,9 @@ struct World {
   double gap() const { return margin + TOLERANCE; }
 
   // Whether an empty battery stops the robot. Under Open-RMF's control it does not.
-  bool drained(int row) const { return charge[row] <= 0 && battery[row].energy > 0 && role[row] != SLOTCAR; }
+  bool drained(int row) const {
+    return powered.size > 0 && charge[row] <= 0 && battery[row].energy > 0 && role[row] != SLOTCAR;
+  }
 };
 
 }  // namespace fleet

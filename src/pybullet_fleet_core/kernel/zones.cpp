@@ -5,7 +5,7 @@
 namespace fleet {
 namespace {
 
-// The grid sizes its cells by the mean box, so mere points would shrink them to nothing.
+// The grid sizes its cells by the typical box, so mere points would shrink them to nothing.
 constexpr double POINT_SIZE = 0.5;
 
 }  // namespace
@@ -41,7 +41,7 @@ void StopZones::survey(const World& world, const std::vector<int>& active) {
     const bool inside = norm(offset) < world.slotcar[row].radius - ALIGNED;
     if (inside && (intruders_[row] < 0 || other < intruders_[row])) intruders_[row] = other;
   };
-  for (const auto [low, high] : grid_.pairs(rows_, boxes_.data(), watches_.data())) {
+  for (const auto [low, high] : broad_phase_.pairs(rows_, boxes_.data(), watches_.data(), {}, world.threads)) {
     look(low, high);
     look(high, low);
   }

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "grid.hpp"
+#include "broad_phase.hpp"
 #include "world.hpp"
 
 namespace fleet {
@@ -17,7 +17,7 @@ class StopZones {
   int intruder(int row) const { return watching_.empty() ? -1 : intruders_[row]; }
 
  private:
-  Grid grid_;
+  BroadPhase broad_phase_;
   std::vector<int> watching_, rows_, intruders_;
   std::vector<uint8_t> watches_;
   std::vector<Box> boxes_;

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._kernel import absent_keys
 from .._state.records import EventKind
 from .._state.state import State, pair_rows
 from .._state.table import Flags, Ints
@@ -12,12 +13,6 @@ def named(state: State, keys: Ints) -> list[tuple[str, str]]:
     low, high = pair_rows(keys)
     pairs = zip(map(state.names.__getitem__, low.tolist()), map(state.names.__getitem__, high.tolist()), strict=True)
     return [(a, b) if a < b else (b, a) for a, b in pairs]
-
-
-def _absent(keys: Ints, among: Ints) -> Ints:
-    if not len(among):
-        return keys
-    return keys.compress(among.take(among.searchsorted(keys), mode="clip") != keys)
 
 
 def _announce(state: State, kind: EventKind, keys: Ints) -> None:
@@ -38,10 +33,12 @@ def report(state: State, touching: Ints) -> None:
 
 
 def _replace(state: State, touching: Ints) -> None:
-    began = _absent(touching, state.contacts)
+    if touching is state.contacts:
+        return
+    began = absent_keys(touching, state.contacts)
     state.collision_count += len(began)
     if "collision_ended" in state.events.watched:
-        _announce(state, "collision_ended", _absent(state.contacts, touching))
+        _announce(state, "collision_ended", absent_keys(state.contacts, touching))
     _announce(state, "collision_began", began)
     state.contacts = touching
 
