@@ -1,4 +1,7 @@
-"""The grid workload in the node's own unthrottled loop, with all poses and TF going to another process on each step."""
+"""The grid workload in the node's own unthrottled loop, with all poses and TF going to another process.
+
+By default they go after each step, which is at 10 Hz of simulated time.
+"""
 
 import argparse
 import json
@@ -18,14 +21,7 @@ from pybullet_fleet_ros.node import FleetNode
 from .subscriber import READY
 from .workload import MAX_ACCEL, MAX_SPEED, TIMED_STEPS, TIMESTEP, WARM_UP_STEPS, grid_workload
 
-_PARAMETERS = {
-    "timestep": TIMESTEP,
-    "collision_response": "report",
-    "real_time_factor": 0.0,
-    "pose_rate": 0.0,
-    "tf_rate": 0.0,
-    "start_paused": True,
-}
+_PARAMETERS = {"timestep": TIMESTEP, "real_time_factor": 0.0, "start_paused": True}
 _PATIENCE = 60.0
 """Wall seconds to wait for the subscriber."""
 
@@ -47,9 +43,9 @@ def measure(fleet: FleetNode, domain: int, robots: int, steps: int) -> dict[str,
         pacer.paused = False
         fleet.run(until=lambda: sim.tick == WARM_UP_STEPS)
         sim.profile(reset=True)
-        start = time.monotonic()
+        start, cpu_start = time.monotonic(), time.process_time()
         fleet.run(until=lambda: sim.tick == WARM_UP_STEPS + steps)
-        end = time.monotonic()
+        end, cpu_seconds = time.monotonic(), time.process_time() - cpu_start
         core_seconds = sum(sim.profile().seconds.values())
         pacer.paused = True
 
@@ -58,6 +54,9 @@ def measure(fleet: FleetNode, domain: int, robots: int, steps: int) -> dict[str,
         report = json.loads(next(line for line in subscriber.output.splitlines() if line.startswith("{")))
     return {
         "step_ms": (end - start) * 1000 / steps,
+        "real_time_factor": steps * TIMESTEP / (end - start),
+        "cpu_ms": cpu_seconds * 1000 / steps,
+        "received_hz": report["received"] / (end - start),
         "received_share": report["received"] / steps,
         # Up to the arrival of the last message. Far above step_ms, it means that the queues hid a slow subscriber.
         "delivered_ms": (report["latest"] - start) * 1000 / steps,
@@ -71,13 +70,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--robots", type=int, default=1000)
     parser.add_argument("--steps", type=int, default=TIMED_STEPS, help="how many steps to time")
+    parser.add_argument("--collision-response", default="report")
+    parser.add_argument("--rate", type=float, default=0.0, help="the most messages on a topic per second of wall time")
     options = parser.parse_args()
+    rates = dict.fromkeys(("tf_rate", "pose_rate"), options.rate)
+    parameters = {**_PARAMETERS, **rates, "collision_response": options.collision_response}
 
     with private_domain() as domain:
         rclpy.init(
             args=["--ros-args", "--log-level", "warn"], domain_id=domain, signal_handler_options=SignalHandlerOptions.NO
         )
-        fleet = FleetNode(parameter_overrides=[Parameter(name, value=value) for name, value in _PARAMETERS.items()])
+        fleet = FleetNode(parameter_overrides=[Parameter(name, value=value) for name, value in parameters.items()])
         try:
             print(json.dumps(measure(fleet, domain, options.robots, options.steps)))
         finally:
