@@ -71,9 +71,11 @@ def main() -> None:
     parser.add_argument("--robots", type=int, default=1000)
     parser.add_argument("--steps", type=int, default=TIMED_STEPS, help="how many steps to time")
     parser.add_argument("--collision-response", default="report")
-    parser.add_argument("--rate", type=float, default=0.0, help="the most messages on a topic per second of wall time")
+    parser.add_argument(
+        "--tf-rate", type=float, default=0.0, help="the most TF and pose messages per second of wall time"
+    )
     options = parser.parse_args()
-    rates = dict.fromkeys(("tf_rate", "pose_rate"), options.rate)
+    rates = dict.fromkeys(("tf_rate", "pose_rate"), options.tf_rate)
     parameters = {**_PARAMETERS, **rates, "collision_response": options.collision_response}
 
     with private_domain() as domain:

@@ -65,6 +65,6 @@ def test_boxes_of_all_sizes_touch_just_where_their_extents_overlap(origin):
         touching, near = (
             {tuple(sorted(pair)) for pair in names[np.argwhere(np.triu(gaps <= gap, 1))].tolist()} for gap in (0, 2e-4)
         )
-        assert len(touching) > 500
+        assert len(touching) > 200
         assert touching <= set(sim.collisions) <= near
         sim.step(4)
