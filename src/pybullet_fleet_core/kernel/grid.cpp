@@ -46,8 +46,8 @@ double Grid::measure(const std::vector<int>& rows, const Box* boxes, int threads
   return std::exp2(exponents / std::max(static_cast<double>(rows.size()), 1.0) + (NARROWEST - 127) + 0.5);
 }
 
-// Returns the level of each size.
-std::array<uint8_t, Grid::SIZES> Grid::choose_levels(double width) {
+// Returns the level of each size. Each has at least `spare` buckets for an entry.
+std::array<uint8_t, Grid::SIZES> Grid::choose_levels(double width, double spare) {
   const std::array<Size, SIZES>& sizes = sizes_[0];
   std::array<uint8_t, SIZES> level_of{};
   levels_.clear();
@@ -65,7 +65,7 @@ std::array<uint8_t, Grid::SIZES> Grid::choose_levels(double width) {
   uint32_t first = 0;
   for (Level& level : levels_) {
     level.scale = 1 / (Floats{CELL_X, CELL_Y, CELL_X, CELL_Y} * (level.back[0] + static_cast<float>(width)));
-    while (level.count > FEW && level.buckets < level.count + level.count / 2) level.buckets *= 2;
+    while (level.count > FEW && level.buckets < level.count * spare) level.buckets *= 2;
     level.first = first;
     first += level.buckets;
   }
@@ -73,7 +73,8 @@ std::array<uint8_t, Grid::SIZES> Grid::choose_levels(double width) {
 }
 
 void Grid::fill(const std::vector<int>& rows, const uint8_t* flagged, double width, int threads) {
-  const std::array<uint8_t, SIZES> level_of = choose_levels(width);
+  // Empty buckets shorten the runs. They cost time only here, and a grid without flagged rows lasts for many steps.
+  const std::array<uint8_t, SIZES> level_of = choose_levels(width, flagged ? 1.5 : 3);
   if (rows.empty()) return;
   keys_.resize(rows.size());
   parallel_for(rows.size(), 2 * GRAIN, threads, [&](size_t begin, size_t end, size_t) {

@@ -125,7 +125,7 @@ class Grid {
   }
 
   static size_t size_of(float width);
-  std::array<uint8_t, SIZES> choose_levels(double width);
+  std::array<uint8_t, SIZES> choose_levels(double width, double spare);
 
   std::vector<Outline> outlines_;                // In the order of the rows.
   std::vector<std::array<Size, SIZES>> sizes_;   // For each share, and in the end all in the first.

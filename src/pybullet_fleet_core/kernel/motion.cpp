@@ -10,8 +10,13 @@ struct Progress {
 // One step at constant acceleration: the fastest, up to `top`, after which a stop within `left` is still possible.
 Progress progress(double speed, double top, double left, double accel, double dt) {
   const double change = accel * dt, slack = left - speed * dt / 2;
-  const double stoppable = slack > 0 ? std::sqrt(change * change / 4 + 2 * accel * slack) - change / 2 : 0;
-  const double next = std::max(std::min({stoppable, top, speed + change}), speed - change);
+  double fastest = std::min(top, speed + change);
+  // Far from its stop a robot is spared the root, which would come out higher by half of `change` at the least.
+  if (!(2 * accel * slack > (fastest + change) * (fastest + change) * (1 + 1e-9))) {
+    const double stoppable = slack > 0 ? std::sqrt(change * change / 4 + 2 * accel * slack) - change / 2 : 0;
+    fastest = std::min(stoppable, fastest);
+  }
+  const double next = std::max(fastest, speed - change);
   if (next > change * 1e-9) return {next, (speed + next) / 2 * dt};
   // It comes to rest during the step, and can choose where between these two.
   return {0, std::min(std::max(left, braking_distance(speed, accel)), speed * dt / 2)};

@@ -89,39 +89,45 @@ void Stepper::resize(const World& world) {
   std::fill(world.awake + known, world.awake + world.rows, 1);
 }
 
-void Stepper::drive(const World& world) {
-  const std::vector<int>& active = census_.active();
-  const auto plan = [&](int row) {
-    world.blocker[row] = -1;
-    return plan_step(world, row, zones_.intruder(row));
-  };
-  if (world.stop) {
-    plans_.resize(world.rows);
-    parallel_each(active, ROW_GRAIN, world.threads, [&](int row) { plans_[row] = plan(row); });
-    stop_.protect(world, census_.loose(), census_.settled(), active, steps_, plans_.data());
-  }
-  parallel_for(active.size(), ROW_GRAIN, world.threads, [&](size_t begin, size_t end, size_t) {
-    Plan steps[BATCH];
-    for (; begin < end; begin += BATCH) {
-      const int* rows = active.data() + begin;
-      const size_t count = std::min(BATCH, end - begin);
-      for (size_t index = 0; index < count; ++index) {
-        const int row = rows[index];
-        prefetch(world, row);
-        __builtin_prefetch(&boxes_[row].high);
-        __builtin_prefetch(&world.odometer[row]);
-        // In place, for the same reason as in `record`.
-        Plan& step = *new (&steps[index]) Plan(world.stop ? Plan(plans_[row]) : plan(row));
-        if (!world.stop && step.turn != 0) bend_to_arc(world, row, step);
-      }
-      for (size_t index = 0; index < count; ++index) {
-        const int row = rows[index];
-        if (world.kit[row] < 0) continue;
+Plan Stepper::plan(const World& world, int row) const {
+  world.blocker[row] = -1;
+  return plan_step(world, row, zones_.intruder(row));
+}
+
+[[gnu::flatten]] void Stepper::advance(const World& shared, const int* rows, const int* end) {
+  // A copy, so that the compiler need not read its pointers again after each byte that is stored.
+  const World world = shared;
+  Plan steps[BATCH];
+  for (size_t count; (count = std::min<size_t>(BATCH, end - rows)) > 0; rows += count) {
+    for (size_t index = 0; index < count; ++index) {
+      const int row = rows[index];
+      prefetch(world, row);
+      __builtin_prefetch(&boxes_[row].high);
+      __builtin_prefetch(&world.odometer[row]);
+      // In place, for the same reason as in `record`.
+      Plan& step = *new (&steps[index]) Plan(world.stop ? Plan(plans_[row]) : plan(world, row));
+      if (!world.stop) bend_to_arc(world, row, step);
+    }
+    for (size_t index = 0; index < count; ++index) {
+      const int row = rows[index];
+      if (world.kit[row] >= 0) {
         record(world, row, steps[index], nullptr);
         world.awake[row] |= moves_[row];
       }
-      for (size_t index = 0; index < count; ++index) apply_step(world, rows[index], steps[index]);
+      apply_step(world, row, steps[index]);
     }
+  }
+}
+
+void Stepper::drive(const World& world) {
+  const std::vector<int>& active = census_.active();
+  if (world.stop) {
+    plans_.resize(world.rows);
+    parallel_each(active, ROW_GRAIN, world.threads, [&](int row) { plans_[row] = plan(world, row); });
+    stop_.protect(world, census_.loose(), census_.settled(), active, steps_, plans_.data());
+  }
+  parallel_for(active.size(), ROW_GRAIN, world.threads, [&](size_t begin, size_t end, size_t) {
+    advance(world, active.data() + begin, active.data() + end);
   });
 }
 

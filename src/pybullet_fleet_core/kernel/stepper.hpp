@@ -41,6 +41,8 @@ class Stepper {
   void record(const World& world, int row, const Plan& step, const Ride* ride);
   Body body_of(const World& world, int row) const;
   void prefetch(const World& world, int row) const;
+  Plan plan(const World& world, int row) const;
+  void advance(const World& shared, const int* rows, const int* end);
   void drive(const World& world);
   void wrap_loads(const World& world);
   void collide_with_statics(const World& world, const Box* boxes, const uint8_t* awake);

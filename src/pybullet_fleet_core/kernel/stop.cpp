@@ -68,7 +68,7 @@ void ProtectiveStop::mark_out(const World& world, const Body& body, double aside
 bool ProtectiveStop::look_ahead(const World& world, int row, const Plan& plan) {
   const Limits& limits = world.limits[row];
   const double stride = norm(plan.shift), speed = norm(world.velocity[row]);
-  Intent& intent = intents_[row] = {};
+  Intent& intent = intent_of(row) = {};
   if (stride > 0) {
     intent.direction = plan.shift * (1 / stride);
     intent.committed = braking_distance(speed, limits.accel);
@@ -107,17 +107,19 @@ Corridor ProtectiveStop::corridor(const World& world, int row) const {
 // A robot that waits behind something asks the same in each step, and gets the last answer.
 Hit ProtectiveStop::obstacle_ahead(const World& world, Collider& collider, const Body& body, int other) {
   const auto plain = [&](int row) { return !world.awake[row] && world.load[row] == UNLADEN; };
-  Wait& wait = waits_[body.row];
-  if (other < 0 || body.turn != 0 || !plain(body.row) || !plain(other) || wait.step == step_) {
+  std::unique_ptr<Wait>& wait = waits_[body.row];
+  if (other < 0 || body.turn != 0 || !plain(body.row) || !plain(other) || (wait && wait->step == step_)) {
     return first_obstacle(world, collider, body, other);
   }
   const Wait::Question question{body.shift, body.position, world.position[other], body.orientation,
                                 world.orientation[other]};
   // By their bits, since the sign of a zero can decide between two corners.
-  const bool same =
-      wait.step == step_ - 1 && wait.other == other && std::memcmp(&wait.question, &question, sizeof question) == 0;
-  const Hit hit = same ? Hit{wait.time, other} : first_obstacle(world, collider, body, other);
-  if (hit.time < INF) wait = {question, step_, other, hit.time};
+  const bool same = wait && wait->step == step_ - 1 && wait->other == other &&
+                    std::memcmp(&wait->question, &question, sizeof question) == 0;
+  const Hit hit = same ? Hit{wait->time, other} : first_obstacle(world, collider, body, other);
+  if (!(hit.time < INF)) return hit;
+  if (!wait) wait = std::make_unique<Wait>();
+  *wait = {question, step_, other, hit.time};
   return hit;
 }
 
@@ -130,7 +132,7 @@ Hit ProtectiveStop::anticipate(const World& world, Collider& collider, const Bod
     const double time = first_touch(world, collider, body, future, true);
     if (time < first.time) first = {time, other};
   };
-  const Intent& intent = intents_[other];
+  const Intent& intent = intent_of(other);
   if (body.turn != 0 && intent.wanted > 0) {
     Body claim = standing(world, other);
     claim.stretch = intent.direction * intent.wanted;
@@ -149,7 +151,7 @@ Hit ProtectiveStop::anticipate(const World& world, Collider& collider, const Bod
 
 void ProtectiveStop::brake_for(const World& world, Collider& collider, const Query& query) {
   const int row = query.row;
-  Intent& intent = intents_[row];
+  Intent& intent = intent_of(row);
   const auto first = [&](Vec shift, double turn) {
     Body body = standing(world, row);
     body.shift = shift;
@@ -188,8 +190,8 @@ void ProtectiveStop::brake_for_obstacles(const World& world, const std::vector<i
         return std::pair(a.clear, a.other) < std::pair(b.clear, b.other);
       });
       for (auto query = first; query != last; ++query) brake_for(world, collider, *query);
-      intents_[row].lane = std::min(intents_[row].lane, intents_[row].obstacle);
-      corridors_[row].length = std::min(corridors_[row].length, intents_[row].lane);
+      intent_of(row).lane = std::min(intent_of(row).lane, intent_of(row).obstacle);
+      corridors_[row].length = std::min(corridors_[row].length, intent_of(row).lane);
     }
   });
 }
@@ -272,7 +274,7 @@ void ProtectiveStop::protect(const World& world, const std::vector<int>& loose, 
                              const std::vector<int>& active, int64_t step, Plan* plans) {
   boxes_.resize(world.rows);
   corridors_.resize(world.rows);
-  intents_.resize(world.rows);
+  intents_.resize(active.size());
   waits_.resize(world.rows);
   places_.resize(world.rows);
   active_.assign(world.rows, 0);
@@ -294,7 +296,7 @@ void ProtectiveStop::protect(const World& world, const std::vector<int>& loose, 
   brake_for_obstacles(world, active);
   give_way(world);
   parallel_each(active, 2 * GRAIN, world.threads, [&](int row) {
-    const Intent& intent = intents_[row];
+    const Intent& intent = intent_of(row);
     if (active_[row] && intent.wanted_turn > intent.turn.free) {
       restrain_turn(world, row, intent.turn.free, plans[row]);
       world.blocker[row] = intent.turn.blocker;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <vector>
 
 #include "broad_phase.hpp"
@@ -70,6 +71,9 @@ class ProtectiveStop {
     double time = INF;
   };
 
+  Intent& intent_of(int row) { return intents_[places_[row]]; }
+  const Intent& intent_of(int row) const { return intents_[places_[row]]; }
+
   void mark_out(const World& world, const Body& body, double aside);
   bool look_ahead(const World& world, int row, const Plan& plan);
   Corridor corridor(const World& world, int row) const;
@@ -102,10 +106,10 @@ class ProtectiveStop {
   std::vector<Box> boxes_;
   std::vector<uint8_t> active_, counted_;
   std::vector<uint32_t> places_;  // In the list of active rows.
-  std::vector<Intent> intents_;
   std::vector<Corridor> corridors_;  // Not of settled rows.
-  std::vector<Wait> waits_;
+  std::vector<std::unique_ptr<Wait>> waits_;
 
+  std::vector<Intent> intents_;  // By place.
   Collected<int> near_statics_;
   Collected<Query> unsorted_, verdicts_;
   std::vector<uint32_t> robot_of_;  // The place of each unsorted query's row.
