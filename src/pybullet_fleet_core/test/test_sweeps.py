@@ -113,6 +113,7 @@ def test_a_value_under_an_alias_changes_in_the_named_place_alone(tmp_path):
         ("--vary fleets.0.count=1 --vary fleets.courier.count=2", "set the same value"),
         ("--vary robots=1,2 --robots 3", "set the same value"),
         ("--vary settings.seed=1,2", "--seeds"),
+        ("--vary backend=native,numpy", "with --backend"),
         ("--seeds 0", "--seeds"),
         ("--jobs 0", "--jobs"),
         ("--address http://head", "HOST:PORT"),

@@ -98,6 +98,8 @@ def _keys(name: str, root: Node) -> Keys:
         return (ROBOTS,)
     if name in ("seed", "settings.seed"):
         raise InvalidValueError(f"--vary {name}: give the number of seeds with --seeds, and the first with --seed.")
+    if name in ("backend", "settings.backend"):
+        raise InvalidValueError(f"--vary {name}: a sweep has one backend. Sweep once for each, with --backend.")
     keys: Keys = ()
     data, possible = root.plain(), forms([schema()], schema())
     # Errors about a file spell an index as `fleets[0]`.
