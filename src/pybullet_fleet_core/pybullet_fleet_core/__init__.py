@@ -1,13 +1,14 @@
 """The core of the fleet simulator. It runs without ROS.
 
-The public interface is the names below, and the modules `site`, `traffic`, `trees`, `scenario`, `physics`,
-`snapshots`, `recording`, `viewer`, `rpc`, `ros_format`, `geometry` and `errors`.
+The public interface is the names below, and the modules `site`, `traffic`, `physics`, `sensors`, `scenario`, `trees`,
+`learning`, `snapshots`, `recording`, `viewer`, `maps`, `rpc`, `ros_format`, `geometry` and `errors`.
 """
 
 from typing import Any as _Any
 
 from ._facade import services as _services
 from ._facade.actions import Action, Event
+from ._facade.batteries import Battery
 from ._facade.driving import ChargeAction, GoToAction, MoveAction, WaitAction
 from ._facade.group import Group
 from ._facade.handles import Agent, SimObject
@@ -41,6 +42,7 @@ __all__ = [
     "Action",
     "ActionStatus",
     "Agent",
+    "Battery",
     "ChargeAction",
     "DropAction",
     "ErrorCode",

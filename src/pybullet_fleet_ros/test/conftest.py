@@ -1,8 +1,17 @@
 """The tests talk to the real node, in another process, over real DDS, each node in a domain of its own.
 
-Known pitfalls of simulator bridges are tested in test_clock.py, test_frames.py, test_lockstep.py, test_move_action.py,
-test_parameters.py, test_rmf_topics*.py, test_robot_*.py, test_shutdown.py, test_simulation_interfaces.py and
-test_snapshots.py. A pose as a parameter is not, as there is none.
+Known pitfalls of simulator bridges, and where each is tested:
+
+- /clock in a namespace and in a pause, stamps in simulation time: test_clock.py, test_robot_driving.py
+- A pose after a reset, and answers during a pause at time zero: test_clock.py, test_lockstep.py
+- Static TF for late listeners and respawned robots, and valid frame ids: test_frames.py, test_robot_frames.py
+- A latched description whose meshes can be opened: test_robot_frames.py
+- Awkward names: test_frames.py, test_simulation_interfaces.py
+- Twist or TwistStamped, and their timeout: test_robot_driving.py, test_robot_frames.py, test_rmf_topics*.py
+- Goals that are canceled or replaced: test_move_action.py, test_robot_goals.py, test_lockstep.py
+- Shutdown: test_shutdown.py, test_lockstep.py
+- Whole numbers in parameters: test_parameters.py. A pose as a parameter is not tested, as there is none
+- Whole numbers in messages: test_snapshots.py, test_simulation_interfaces.py
 """
 
 import pytest
