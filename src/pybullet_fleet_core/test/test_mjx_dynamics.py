@@ -14,7 +14,7 @@ from mjx_scenes import NEEDS_MJX, TONGS, both, mesh_file, world
 from test_dynamic_mechanics import MASS, PUSH, SPIN, acceleration
 from test_manual import run_examples
 
-from pybullet_fleet_core import DropAction, FleetError, JointAction, MoveAction, PickAction, Pose, SimObject
+from pybullet_fleet_core import DropAction, FleetError, JointAction, MoveAction, PickAction, Pose
 from pybullet_fleet_core.scenario import Scenario
 
 pytestmark = NEEDS_MJX
@@ -236,7 +236,7 @@ def test_damping_holds_a_joint_to_the_speed_that_its_effort_can_keep():
 @pytest.mark.long
 def test_a_ball_and_a_cylinder_roll_on_a_world_s_own_plane_by_their_inertia():
     sim = world()
-    SimObject.from_sdf(sdf("<static>true</static>", link("floor", collision("<plane/>", "0 0 1 0 0 0"))), sim)
+    add(sim, sdf(link("floor", collision("<plane/>"))), z=1, dynamic=False, collision_mode="static")
     ball = sim.add_object("sphere", at(0, 0, 1.1), size=0.2, dynamic=True)
     lying = Pose.from_euler((0, 0.22, 1.1), (math.pi / 2, 0, 0))
     drum = sim.add_object("cylinder", lying, size=0.2, dynamic=True)
