@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pybullet_fleet_core import Agent, Pose, Simulation
-from pybullet_fleet_core.physics import Worlds
+from pybullet_fleet_core.physics import World
 
 BOX_AT = 0.46
 Stepper = tuple[Callable[[], object], Callable[[], Any], dict[str, object]]
@@ -29,16 +29,19 @@ def scene(engine: str) -> tuple[Simulation, Agent]:
 def batched(speeds: list[float]) -> Stepper:
     import jax
 
-    worlds, velocities = Worlds(scene("mjx")[0]), jax.numpy.array([[[speed, 0.0, 0.0]] for speed in speeds])
-    states, began = worlds.initial_state(len(speeds)), perf_counter()
-    compiled = jax.jit(jax.vmap(worlds.step)).lower(states, velocities).compile()
+    world, velocities = World(scene("mjx")[0]), jax.numpy.array([[[speed, 0.0, 0.0, 0.0]] for speed in speeds])
+    states = jax.tree.map(lambda array: array[None].repeat(len(speeds), axis=0), world.start)
+    began = perf_counter()
+    compiled = jax.jit(jax.vmap(world.step)).lower(states, velocities).compile()
 
     def step() -> None:
         nonlocal states
-        states = jax.block_until_ready(compiled(states, velocities))
+        states, contacts = compiled(states, velocities)
+        if np.any(jax.device_get(contacts.overflow)):
+            raise SystemExit("A world had too little room for its contacts.")
 
     def boxes() -> Any:
-        return np.where(states.overflowed, np.nan, states.positions[:, worlds.bodies.index("box"), 0])
+        return np.array(states.position[:, world.names.index("box"), 0])
 
     return step, boxes, {"compile_s": perf_counter() - began, "on_gpu": int(jax.default_backend() == "gpu")}
 
@@ -62,7 +65,7 @@ def one_by_one(engine: str, speeds: list[float]) -> Stepper:
 
 def parse(arguments: list[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmark.mjx", description=__doc__)
-    about = "Worlds under jax.vmap; or a Simulation for each world, with that physics"
+    about = "one World under jax.vmap; or a Simulation for each world, with that physics"
     parser.add_argument("--engine", choices=("worlds", "mjx", "pybullet"), default="worlds", help=about)
     parser.add_argument("--worlds", type=int, default=64)
     parser.add_argument("--steps", type=int, default=10, help="how many steps to time, after one that is not")

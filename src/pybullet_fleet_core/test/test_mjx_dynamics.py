@@ -284,4 +284,4 @@ def test_the_yard_runs_in_mjx_from_the_command_line_which_prints_only_its_json()
 def test_the_examples_of_the_page_do_what_they_say():
     names = run_examples("mjx.md")
     assert names["move"].status.name == "SUCCEEDED"
-    assert (np.diff(names["states"].positions[:, 0, 0]) > 0).all()
+    assert (np.diff(names["states"].position[:, 0, 0]) > 0).all()

@@ -261,7 +261,7 @@ class Physics:
 
     def show_window(self) -> None:
         """Open PyBullet's own window. While it is open, the main process is the only worker."""
-        _require_pybullet(self._state, "PyBullet's window", "which the viewer can show")
+        _require_pybullet(self._state, "The window", "since it is PyBullet's own")
         self._engine.dynamics.show_window()
 
     def close(self) -> None:

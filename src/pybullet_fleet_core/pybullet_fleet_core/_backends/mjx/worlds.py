@@ -75,7 +75,7 @@ class Commanded:
         return end, forces, touches.wanted.max() > self._places
 
     def _guides(self, bodies: Bodies, velocities: Array) -> Array:
-        (top, _, top_rate, _), (ahead, left, turn) = self._limits.T, velocities.T
+        (top, _, top_rate, _), (ahead, left, _, turn) = self._limits.T, velocities.T
         left, turn = left * self._omni, jnp.clip(turn, -top_rate, top_rate)
         share = top / jnp.maximum(jnp.hypot(ahead, left), top)
         yaw = yaw_of(bodies.pose)[self.robots] + turn * self._inputs.timestep * jnp.arange(2)[:, None]

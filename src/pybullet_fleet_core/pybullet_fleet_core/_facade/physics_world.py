@@ -1,4 +1,4 @@
-"""The `Worlds` class: a simulation's dynamic bodies as a pure function, for JAX to map over many worlds."""
+"""The `World` class: a simulation's dynamic bodies as a pure function, for JAX to map over many worlds."""
 
 from __future__ import annotations
 
@@ -21,25 +21,27 @@ from .simulation import Simulation
 
 
 class WorldState(NamedTuple):
-    """One world, as JAX arrays in the world's axes. Rows are in the order of `Worlds.bodies` or `Worlds.joints`.
+    """All that changes in one world, in the world's axes. Rows are in the order of `World.names` or `World.joints`."""
 
-    Attributes:
-        orientations: Unit quaternions (x, y, z, w).
-        forces: The sum of the normal forces on each body and its cargo, as the mean over the last step.
-        overflowed: Whether a step has had more points of contact than room for them. What follows that is wrong.
-    """
-
-    positions: Any
-    orientations: Any
-    velocities: Any
-    angular_velocities: Any
-    joint_positions: Any
-    joint_speeds: Any
-    forces: Any
-    overflowed: Any
+    position: Any
+    orientation: Any
+    """Unit quaternions (x, y, z, w)."""
+    velocity: Any
+    angular_velocity: Any
+    joint_position: Any
+    joint_speed: Any
 
 
-class Worlds:
+class WorldContacts(NamedTuple):
+    """What one step of one world found."""
+
+    force: Any
+    """For each body, the sum of the normal forces on it and its cargo, as the mean over the step."""
+    overflow: Any
+    """Whether there were more points of contact than room for them. If so, step again with more `contacts`."""
+
+
+class World:
     """The dynamic bodies of a simulation with ``physics="mjx"`` as they are now, among all else, which stands still.
 
     It does not change the simulation, nor follow it. Its precision is JAX's own.
@@ -48,23 +50,23 @@ class Worlds:
         contacts: For how many points of contact a world has room. By default 8, and 4 for each body.
 
     Attributes:
-        bodies: The names of the dynamic objects, but for cargo, which stays fixed to its holder.
-        robots: Of those that take velocities.
+        names: Of the dynamic objects, but for cargo, which stays fixed to its holder.
+        robots: Those of them that take velocities.
         joints: The object and the name of each movable joint.
         servos: Those of them that take targets: all but wheels and mimics.
     """
 
-    def __init__(self, sim: Simulation, contacts: int | None = None) -> None:
+    def __init__(self, sim: Simulation, *, contacts: int | None = None) -> None:
         if not isinstance(sim, Simulation):
             raise InvalidValueError(f"sim must be a Simulation, got {checks.brief(sim)}.")
         sim._engine.require_live("has no dynamics")
         state, physics = sim._engine.state, sim._engine.state.physics
         if physics.engine != "mjx":
-            raise UnsupportedError("Worlds needs a simulation with physics='mjx'.")
+            raise UnsupportedError("A World needs a simulation with physics='mjx'.")
         rows, places = free_rows(state), None if contacts is None else checks.whole("contacts", contacts, 1, 10_000)
         own = batch_of(state, rows, {})
         if not len(own.joints) and all(spec.is_fixed for spec in specs_of(own.bodies, state.models)[0]):
-            raise UnsupportedError("Worlds needs a simulation with a dynamic object that can move.")
+            raise UnsupportedError("A World needs a simulation with a dynamic object that can move.")
         own.bodies["powered"] = True
         own.bodies["steering"][own.bodies["steering"] != PASSIVE] = KEEP_SPEED
         others = Surroundings(state, Envelopes(state), Before.of(state), rows).everything()
@@ -74,44 +76,43 @@ class Worlds:
         from .._backends.mjx.worlds import Commanded
 
         self._scene = scene = Commanded(setup, batch, state.models, places)
-        self.bodies = tuple(state.names[spec.row] for spec in scene.trees)
-        self.robots = tuple(self.bodies[index] for index in scene.robots)
+        self.names = tuple(state.names[spec.row] for spec in scene.trees)
+        self.robots = tuple(self.names[index] for index in scene.robots)
         self.joints = tuple((state.names[row], joint.name) for row, joint in scene.joints)
         self.servos = tuple(self.joints[index] for index in scene.servos)
 
-    def initial_state(self, count: int | None = None) -> WorldState:
-        """As the simulation was. With a `count`, each array has a first axis of so many worlds."""
-        import jax.numpy as jnp
+    @property
+    def start(self) -> WorldState:
+        """The bodies as they were in the simulation."""
+        return _state(self._scene.start)
 
-        start, shape = self._scene.start, () if count is None else (checks.whole("count", count, 1, 10**7),)
-        one = _state(start, jnp.zeros_like(start.velocity[:, :3]), jnp.zeros((), bool))
-        return WorldState(*(jnp.broadcast_to(each, (*shape, *each.shape)) for each in one))
-
-    def step(self, state: WorldState, velocities: Any = None, joint_targets: Any = None) -> WorldState:
-        """One world, one timestep later. It is pure, so it goes under ``jax.vmap``, ``jax.jit`` and ``jax.lax.scan``.
+    def step(
+        self, state: WorldState, velocities: Any = None, joint_targets: Any = None
+    ) -> tuple[WorldState, WorldContacts]:
+        """One timestep of one world. It is pure, for `jax.jit`, `jax.vmap` and `jax.lax.scan`.
 
         Args:
-            velocities: For each of `robots`, its speed ahead, to the left and about the vertical. They are held to
-                its top speeds, and reached as fast as its motors can. None brakes.
+            velocities: A row for each of `robots`: x, y and z speed in its own frame, and the yaw rate. They are held
+                to its top speeds, and what its drive cannot do counts as zero. None brakes.
             joint_targets: For each of `servos`, a position to go to at its velocity limit. None holds them.
         """
         import jax.numpy as jnp
 
         if not isinstance(state, WorldState):
             raise InvalidValueError(f"state must be a WorldState, got {checks.brief(state)}.")
-        scene, like = self._scene, self.initial_state()
+        scene, like = self._scene, self.start
         state = WorldState(*map(_shaped, (f"state.{name}" for name in like._fields), state, like))
-        still, held = jnp.zeros((len(self.robots), 3), like.positions.dtype), state.joint_positions[scene.servos]
+        still, held = jnp.zeros((len(self.robots), 4), like.position.dtype), state.joint_position[scene.servos]
         velocities = still if velocities is None else _shaped("velocities", velocities, still)
         targets = held if joint_targets is None else _shaped("joint_targets", joint_targets, held)
-        bodies = type(scene.start)(jnp.hstack(state[:2]), jnp.hstack(state[2:4]), *state[4:6])
-        end, forces, overflowed = scene.step(bodies, velocities, targets)
-        return _state(end, forces, state.overflowed | overflowed)
+        bodies = type(scene.start)(jnp.hstack(state[:2]), jnp.hstack(state[2:4]), *state[4:])
+        end, force, overflow = scene.step(bodies, velocities, targets)
+        return _state(end), WorldContacts(force, overflow)
 
 
-def _state(bodies: Any, forces: Any, overflowed: Any) -> WorldState:
+def _state(bodies: Any) -> WorldState:
     pose, velocity, angles, speeds = bodies
-    return WorldState(pose[:, :3], pose[:, 3:], velocity[:, :3], velocity[:, 3:], angles, speeds, forces, overflowed)
+    return WorldState(pose[:, :3], pose[:, 3:], velocity[:, :3], velocity[:, 3:], angles, speeds)
 
 
 def _shaped(name: str, values: Any, like: Any) -> Any:
@@ -122,6 +123,6 @@ def _shaped(name: str, values: Any, like: Any) -> Any:
     except (TypeError, ValueError):
         raise InvalidValueError(f"{name} must be an array of numbers, got {checks.brief(values)}.") from None
     if array.shape != like.shape:
-        hint = " For many worlds, use jax.vmap(worlds.step)." if array.shape[1:] == like.shape else ""
+        hint = " For many worlds, use jax.vmap(world.step)." if array.shape[1:] == like.shape else ""
         raise InvalidValueError(f"{name} must have the shape {like.shape}, got {array.shape}.{hint}")
     return array
