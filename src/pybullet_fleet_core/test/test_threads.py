@@ -68,3 +68,16 @@ def test_boxes_of_all_sizes_touch_just_where_their_extents_overlap(origin):
         assert len(touching) > 200
         assert touching <= set(sim.collisions) <= near
         sim.step(4)
+
+
+def test_a_robot_in_a_fleet_that_has_long_been_at_rest_obeys_and_stops_for_its_neighbour():
+    sim = Simulation()
+    robots = sim.spawn_grid("cube", 200, origin=at(0, 0), columns=200)
+    sim.step(10)
+    robots[100].set_velocity((1, 0, 0), timeout=None)
+    sim.step(50)
+    assert robots[100].pose.position[0] == pytest.approx(101 - 0.1 - 0.05, abs=2e-3)
+    robots[101].remove()
+    sim.step(50)
+    assert robots[100].pose.position[0] == pytest.approx(102 - 0.1 - 0.05, abs=2e-3)
+    assert sim.collision_count == 0
