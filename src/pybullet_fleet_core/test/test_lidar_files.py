@@ -71,6 +71,9 @@ _LAYERS = "<vertical><samples>16</samples><min_angle>-0.2</min_angle><max_angle>
     [
         (model(sensor(scan=_LAYERS)), "scans only its own x-y plane", 1),
         (model(sensor(rest="<noise><type>custom</type></noise>")), "noise of the type 'custom' is ignored", 1),
+        (model(sensor(rest="<noise><stdev>0.1</stdev></noise>")), "<stddev> may be meant", 1),
+        (model(sensor().replace("min>", "minn>")), "<min> may be meant", 1),
+        (model(sensor(kind="gpu_laser")), "left out.*type must be one of.*'gpu_laser'", 0),
         (model(sensor() + sensor()), "another of that name", 1),
         (model(sensor(fan="<samples>0</samples>")), "left out.*beams must be", 0),
         (model(sensor(fan="<samples>${n}</samples>")), "left out.*must be a number", 0),
@@ -78,7 +81,7 @@ _LAYERS = "<vertical><samples>16</samples><min_angle>-0.2</min_angle><max_angle>
         (model("<sensor name='laser' type='ray'/>"), "left out.*is missing", 0),
         (ARM.replace("</robot>", f"<gazebo reference='nose'>{sensor()}</gazebo></robot>"), "refers to no link", 0),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_a_lidar_that_cannot_be_taken_as_written_gives_a_warning_and_the_model_loads(text, words, count):
     with pytest.warns(FleetWarning, match=words):

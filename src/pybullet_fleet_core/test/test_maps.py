@@ -202,6 +202,15 @@ def test_the_command_refuses_a_file_that_it_cannot_or_must_not_write(tmp_path, m
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("site.yaml", "version: 1")]
 
 
+def test_a_scenario_is_mapped_whatever_the_case_of_its_suffix(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fleets = "[{name: lifter, model: rack_lifter, count: 1}]"
+    for name in ("small.yaml", "LARGE.YAML"):
+        (tmp_path / name).write_text(f"version: 1\nworld: {{goods_to_person: {{}}}}\nfleets: {fleets}\n")
+        assert main(["map", name, "--resolution", "0.5", "--movable"]) == 0
+    assert (tmp_path / "LARGE_map.pgm").read_bytes() == (tmp_path / "small_map.pgm").read_bytes()
+
+
 @pytest.mark.parametrize("world", ["office", "hotel"])
 def test_the_lanes_of_a_real_site_are_free_on_its_maps(shared, world):
     sim, _ = load_shared(shared, world)

@@ -16,7 +16,9 @@ _TYPES = ("lidar", "gpu_lidar", "ray", "gpu_ray")
 
 
 def _lidars_in(owner: Element) -> list[Element]:
-    return [sensor for sensor in owner.all("sensor") if sensor.get("type") in _TYPES]
+    """Also those that only look like one, so that a misspelt type does not go unsaid."""
+    sensors = owner.all("sensor")
+    return [each for each in sensors if each.get("type") in _TYPES or each.find("lidar") or each.find("ray")]
 
 
 def with_lidars(link: Link, owner: Element, frames: FrameGraph | None = None) -> Link:
@@ -55,12 +57,15 @@ def _pose(sensor: Element, link: Link, frames: FrameGraph | None) -> Pose:
 
 
 def _read(sensor: Element, pose: Pose) -> Lidar:
+    if sensor.get("type") not in _TYPES:
+        raise sensor.error(f"its type must be one of {', '.join(_TYPES)}, got {sensor.get('type')!r}.")
     sensor.note_typos("pose update_rate lidar")
     settings = sensor.find("lidar") or sensor.find("ray") or sensor.need("lidar")
     settings.note_typos("scan range noise")
     scan, limits = settings.need("scan"), settings.need("range")
     fan, vertical = scan.need("horizontal"), scan.find("vertical")
     fan.note_typos("samples resolution min_angle max_angle")
+    limits.note_typos("min max resolution")
     mean, stddev = _noise(settings.find("noise"))
     lidar = Lidar(
         sensor.word("name"),
@@ -82,6 +87,7 @@ def _read(sensor: Element, pose: Pose) -> Lidar:
 def _noise(noise: Element | None) -> tuple[float, float]:
     if noise is None:
         return 0.0, 0.0
+    noise.note_typos("type mean stddev")
     # Other sensors give the type as an attribute, and files mix the two up.
     kind = (noise.text_of("type") or noise.get("type") or "gaussian").lower()
     if kind.startswith("gaussian"):

@@ -99,7 +99,7 @@ def _from_snapshot(data: bytes) -> Simulated:
 
 def _kind_of(source: checks.PathLike) -> str:
     built_in = os.fspath(source) in [each.stem for each in BUILT_IN.glob("*.yaml")]
-    if built_in or Path(source).suffix in (".yaml", ".yml"):
+    if built_in or Path(source).suffix.lower() in (".yaml", ".yml"):
         return "scenario"
     return kind_of(os.fspath(source)) or "world"
 
