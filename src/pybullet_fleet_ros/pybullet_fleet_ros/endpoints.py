@@ -7,9 +7,9 @@ from .parameters import Parameters
 from .roster import Fleet, Roster
 
 
-def matches(name: str, patterns: Sequence[str]) -> bool:
-    """Whether one of them is the name itself, or a glob pattern that fits it."""
-    return name in patterns or any(fnmatchcase(name, pattern) for pattern in patterns)
+def is_named(name: str, token: str, patterns: Sequence[str]) -> bool:
+    """Whether one of them is the robot's name, its ROS name, or a glob pattern that fits its name."""
+    return name in patterns or token in patterns or any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
 class Endpoints:
@@ -33,6 +33,6 @@ class Endpoints:
             self._robots = {
                 token: name
                 for name, token in fleet.ros_names.items()
-                if small or self._robots.get(token) == name or matches(name, patterns)
+                if small or self._robots.get(token) == name or is_named(name, token, patterns)
             }
         return self._robots

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 from pybullet_fleet_core import Agent, Pose, SimObject, Simulation
 from pybullet_fleet_core.ros_format import BASE_LINK, ODOM, Description, describe, ros_names
 
-from .endpoints import Endpoints, matches
+from .endpoints import Endpoints, is_named
 from .odometry import Odometry
 from .parameters import Parameters
 
@@ -67,6 +67,13 @@ class Frames:
         self._sources: list[Callable[[Agent], Iterable[Mount]]] = []
         self._chosen: dict[str, str] | None = None
         self._robots: dict[str, RobotFrames] = {}
+        self.measuring: Callable[[], bool] = lambda: False
+        """Whether a sensor's message is about to be sent with the present stamp."""
+
+    @property
+    def rate(self) -> float:
+        """Of the TF topics. They skip no stamp of a sensor: in a fast run a listener would interpolate over seconds."""
+        return 0.0 if self.measuring() else self._parameters.tf_rate
 
     @property
     def robots(self) -> dict[str, RobotFrames]:
@@ -114,7 +121,7 @@ class Frames:
             token,
             description,
             prefix="" if parameters.namespaced_tf else f"{token}/",
-            localized=matches(name, parameters.external_localization),
+            localized=is_named(name, token, parameters.external_localization),
             mounts={mount.name: names.get(mount.name) or links[mount.name] for mount in mounts},
             mounted={(links[each.link] if each.link else BASE_LINK, names[each.name]): each.pose for each in apart},
         )

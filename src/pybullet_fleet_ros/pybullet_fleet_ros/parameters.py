@@ -189,10 +189,14 @@ def _checked(name: str, value: Any) -> Any:
     kind = type(_FIELDS[name].default)
     if kind is tuple:
         # A launch argument is one string, so a list may be written as in PATH.
-        separator = "," if name in ("robot_endpoints", "external_localization", "dynamic") else os.pathsep
-        items = value.split(separator) if isinstance(value, str) else value
+        items = value
+        if isinstance(value, str):
+            of_names = name in ("robot_endpoints", "external_localization", "dynamic")
+            items = [item.strip() for item in value.split(",")] if of_names else value.split(os.pathsep)
         if isinstance(items, list | tuple) and all(isinstance(item, str) for item in items):
             return tuple(item for item in items if item)
+    elif name == "map_resolution" and value == 0:
+        raise InvalidValueError("The parameter map_resolution must be above 0.")
     elif kind in (int, float):
         if type(value) in (int, float) and 0 <= value < math.inf and (kind is float or value == int(value)):
             return kind(value)

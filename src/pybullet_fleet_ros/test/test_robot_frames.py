@@ -117,10 +117,11 @@ def test_topics_come_and_go_with_spawn_removal_and_restore(paused):
 
 
 def test_a_localiser_is_left_the_first_link_of_the_robots_that_are_named():
-    with running_node(start_paused=True, always_odom=True, external_localization="nav-*,other") as client:
-        spawn(client, "nav-1", "plain")
+    with running_node(start_paused=True, always_odom=True, external_localization="nav-*, other, amr_2") as client:
+        spawn(client, "nav-1", "plain", "other", "amr-2")
         frames = tree(first(client, TFMessage, "/tf"))
-        assert chain(frames, "nav_1/base_link") == ["nav_1/odom", "nav_1/base_link"]
+        for robot in ("nav_1", "other", "amr_2"):
+            assert chain(frames, f"{robot}/base_link") == [f"{robot}/odom", f"{robot}/base_link"]
         assert chain(frames, "plain/base_link") == ["map", "plain/odom", "plain/base_link"]
 
 

@@ -91,3 +91,35 @@ def test_scans_are_computed_only_while_subscribed_at_their_rate_in_simulation_ti
         run_until(fleet, lambda: not fleet.node.count_subscribers("/amr/scan"))
         step(20)
         assert len(computed) == len(ticks)
+
+
+def test_tf_has_the_stamp_of_each_scan_whatever_its_rate_and_a_jump_in_a_pause_is_scanned():
+    with embedded(start_paused=True, timestep=0.05, namespaced_tf=True, tf_rate=0.001) as fleet:
+        add_wall(fleet.sim)
+        (robot,) = fleet.sim.spawn("cube", [Pose()], names=["amr"])
+        robot.add_lidar(Lidar(beams=1, angle_min=0, rate=5))
+        scans, shared, own = [], [], []
+        fleet.node.create_subscription(TFMessage, "/tf", shared.append, 100)
+        fleet.node.create_subscription(TFMessage, "amr/tf", own.append, 100)
+        fleet.node.create_subscription(LaserScan, "amr/scan", scans.append, 100)
+        run_until(fleet, lambda: scans and fleet.node.count_subscribers("/amr/tf"))
+        start = fleet.sim.snapshot()
+
+        fleet.context.pacer.request_steps(13, lambda taken: None)
+        for heard in (shared, own):
+            run_until(fleet, lambda heard=heard: heard and nanoseconds(heard[-1].transforms[0].header.stamp) > 6e8)
+            stamps = {nanoseconds(each.transforms[0].header.stamp) for each in heard}
+            # The rate lets a topic's first message through, whenever that is.
+            assert stamps - {0, 5e7} == {2e8, 4e8, 6e8, 6.5e8}
+
+        def sees(metres):
+            run_until(fleet, lambda: scans[-1].ranges[0] == pytest.approx(metres))
+
+        robot.set_pose(Pose((1, 0, 0)))
+        sees(4)
+        box = fleet.sim.add_object("box", Pose((3.5, 0, 0)), size=1.0)
+        sees(2)
+        box.remove()
+        sees(4)
+        fleet.sim.restore(start)
+        sees(5)

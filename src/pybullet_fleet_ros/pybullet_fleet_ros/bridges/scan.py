@@ -6,7 +6,7 @@ import numpy as np
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
-from pybullet_fleet_core import Agent
+from pybullet_fleet_core import Agent, Event
 from pybullet_fleet_core.ros_format import ros_names
 from pybullet_fleet_core.sensors import Lidar
 
@@ -40,12 +40,13 @@ class _Scanner:
 
     def _schedule(self, nanoseconds: int) -> None:
         # On a grid, so that the rate is right on average where the period is no whole number of steps.
-        self._due = (nanoseconds // self._period + 1) * self._period
+        self.due = (nanoseconds // self._period + 1) * self._period
 
-    def update(self, nanoseconds: int) -> None:
-        if nanoseconds >= self._due:
+    def update(self, nanoseconds: int, jumped: bool) -> None:
+        pacer = self._context.pacer
+        if nanoseconds >= self.due:
             self._schedule(nanoseconds)
-        elif not (self.outlet.joined and self._context.pacer.paused and not self._context.pacer.stepping):
+        elif not ((self.outlet.joined or jumped) and pacer.paused and not pacer.stepping):
             return
         self.outlet.joined = False
         if self.outlet.subscribed():
@@ -74,7 +75,24 @@ class ScanBridge(Bridge):
         self._robots: dict[str, RobotFrames] = {}
         self._scanners: dict[str, _Scanner] = {}
         self._checks, self._last = Throttle(), context.clock.nanoseconds
+        self._jumped, self._tick = False, context.sim.tick
+        self._measuring = -1, False
         context.frames.add_mounts(_mounts)
+        context.frames.measuring = self._is_measuring
+        for kind in ("spawned", "removed", "teleported", "restored"):
+            context.sim.on_event(kind, self._on_jump)
+
+    def _on_jump(self, event: Event) -> None:
+        self._jumped = True
+        if event.kind == "restored":
+            self._tick = self.context.sim.tick
+
+    def _is_measuring(self) -> bool:
+        if not self._scanners:
+            return False
+        if (now := self.context.clock.nanoseconds) != self._measuring[0]:
+            self._measuring = now, any(now >= each.due and each.outlet.subscribed() for each in self._scanners.values())
+        return self._measuring[1]
 
     def update(self, now: float) -> None:
         frames, nanoseconds = self.context.frames, self.context.clock.nanoseconds
@@ -82,9 +100,11 @@ class ScanBridge(Bridge):
             frames.refresh()
         if frames.robots is not self._robots:
             self._follow(frames.robots)
+        # What comes and goes within a step is seen at the lidar's own rate.
+        tick = self.context.sim.tick
         for scanner in self._scanners.values():
-            scanner.update(nanoseconds)
-        self._last = nanoseconds
+            scanner.update(nanoseconds, self._jumped and tick == self._tick)
+        self._last, self._jumped, self._tick = nanoseconds, False, tick
 
     @staticmethod
     def _has_gained(own: RobotFrames) -> bool:

@@ -17,7 +17,7 @@ class TfBridge(Bridge):
     def update(self, now: float) -> None:
         context, frames = self.context, self.context.frames
         time, fleet, _ = version = context.version
-        if not self._outlet.due(now, context.parameters.tf_rate, (version, frames.odometry.members)):
+        if not self._outlet.due(now, frames.rate, (version, frames.odometry.members)):
             return
         basis = fleet, frames.robots, frames.odometry.members
         if self._prepared is None or self._prepared[0] != basis:

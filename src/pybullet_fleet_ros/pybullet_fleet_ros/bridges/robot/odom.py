@@ -41,7 +41,7 @@ class TfTopic(Sampled):
         super().__init__(context, own, TFMessage, "tf")
 
     def rate(self) -> float:
-        return self.context.parameters.tf_rate
+        return self.context.frames.rate
 
     def prepare(self) -> None:
         context, own = self.context, self.own
