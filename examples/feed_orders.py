@@ -39,7 +39,7 @@ def main() -> None:
             if message.fell_behind:
                 orders = client.call("GetOrders", names=under_way).orders
             for order in orders:
-                if order.name in under_way and order.progress >= Progress.SUCCEEDED:
+                if order.name in under_way and order.HasField("ended"):
                     under_way.remove(order.name)
                     outcome, seconds = Progress(order.progress).name.lower(), order.ended - order.created
                     print(f"{order.name} {outcome} after {seconds:.0f} s, with {order.robot}. {order.cause}".strip())

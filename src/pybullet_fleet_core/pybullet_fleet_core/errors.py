@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable
 from enum import IntEnum
+from typing import Literal
 
 __all__ = [
     "DuplicateNameError",
@@ -93,9 +94,24 @@ class UnsupportedError(FleetError):
 
 
 class ModelError(FleetError):
-    """A world, model or mesh cannot be found or read."""
+    """A world, model or mesh cannot be found or read.
+
+    Attributes:
+        problem: "missing" for a name or URI that leads to no file which may be read, "format" for what is neither SDF
+            nor URDF, "mesh_format" for a kind of mesh that is not read, and "invalid" for all else.
+        uri: The first that is missing, as it was written. Otherwise empty.
+    """
 
     code = ErrorCode.BAD_MODEL
+
+    def __init__(
+        self,
+        *args: object,
+        problem: Literal["invalid", "missing", "format", "mesh_format"] = "invalid",
+        uri: str = "",
+    ) -> None:
+        super().__init__(*args)
+        self.problem, self.uri = problem, uri
 
 
 class SnapshotError(FleetError):

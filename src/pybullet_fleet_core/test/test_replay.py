@@ -88,6 +88,7 @@ _CHANGE_NOTHING = {
     "from_snapshot state_hash model_info",
     "Group": "get scan",
     "SimObject": "scan",
+    "Traffic": "robots_beside",
     "Workcell": "outcome",
     "Blackboard": "get __getitem__",
     "LaneGraph": "from_file grid",

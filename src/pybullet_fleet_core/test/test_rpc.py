@@ -25,6 +25,7 @@ from pybullet_fleet_core.rpc import EventKind, Progress  # noqa: E402
 
 BOX = '<link name="l"><collision name="c"><geometry>{}</geometry></collision></link>'
 MODEL = f'<sdf version="1.9"><model name="secret">{BOX.format("<box><size>1 1 1</size></box>")}</model></sdf>'
+ORDER = {"origin": "1_0", "destination": "3_0", "name": "one"}
 WORLD = '<sdf version="1.9"><world name="w">{}</world></sdf>'
 
 
@@ -139,6 +140,40 @@ def test_equipment_obeys_and_shows_in_the_state(client):
     assert [(lift.floor, lift.offline) for lift in state.equipment.lifts] == [("L2", False), ("L1", True)]
     assert state.stalled[state.names.index("car_1")]
     assert state.charges[state.names.index("car_0")] == pytest.approx(0.25, abs=0.01)
+    assert client.call("RequestLift", lift="lift", kind="end_session").accepted
+    assert next(client.states()).equipment.lifts[0].destination == "L2"
+
+
+def test_a_state_names_what_carries_and_what_blocks_by_its_rows(client):
+    gone, mover, obstacle = cubes(client, 3)
+    client.call("Remove", names=[gone])
+    client.call("Command", goals=[go(mover, 5, 0)])
+    client.call("Step", steps=40)
+    state = next(client.states())
+    assert (state.names, state.blockers.tolist(), state.carriers.tolist()) == ((mover, obstacle), [1, -1], [-1, -1])
+    client.call("Load", scenario={"file": "scenario.yaml"})
+    client.call("SubmitOrders", orders=[ORDER])
+    for _ in range(60):
+        client.call("Step", steps=5)
+        if (carriers := (state := next(client.states())).carriers).max() >= 0:
+            break
+    assert [state.names[row] for row in carriers[carriers >= 0]] == [
+        client.call("GetOrders", names=["one"]).orders[0].robot
+    ]
+
+
+def test_a_restore_keeps_the_commands_that_it_holds_and_ends_the_others_and_an_outcome_is_final(client):
+    names = cubes(client, 3)
+    held, ended = client.call("Command", goals=[go(names[0], 0, 3), go(names[1], 1, 3)]).command_ids
+    client.call("SaveSnapshot", name="held")
+    client.call("CancelCommands", command_ids=[ended])
+    (later,) = client.call("Command", goals=[go(names[2], 2, 3)]).command_ids
+    client.call("RestoreSnapshot", name="held")
+    client.call("Step", steps=60)
+    outcomes = client.call("GetCommands", command_ids=[held, ended, later]).commands
+    assert [ErrorCode(each.error_code).name for each in outcomes] == ["NONE", "CANCELED", "RESTORED"]
+    assert outcomes[0].progress == Progress.SUCCEEDED
+    assert next(client.states()).positions[:, 1] == pytest.approx([3, 3, 0])
 
 
 def test_deltas_hold_only_what_changed_and_add_up_to_the_full_state(client):
@@ -161,7 +196,7 @@ def test_deltas_hold_only_what_changed_and_add_up_to_the_full_state(client):
             state = next(states)
         assert not state.message.full
         assert index or list(state.message.objects.ids) == [0]
-        for key in ("positions", "orientations", "velocities", "charges", "busy", "is_robot"):
+        for key in ("positions", "orientations", "velocities", "charges", "busy", "is_robot", "carriers", "blockers"):
             np.testing.assert_array_equal(getattr(state, key), getattr(full, key))
         assert state.equipment == full.equipment
 
@@ -198,6 +233,10 @@ def test_a_refusal_has_its_status_and_code_and_changes_nothing(client, server):
             ("Command", {"goals": [go(name, float("nan"), 1)]}, "INVALID_ARGUMENT", "INVALID_VALUE"),
             ("Command", {"goals": [go(name, 1, 1, place="x")]}, "INVALID_ARGUMENT", "INVALID_VALUE"),
             ("Spawn", {"model": "cube", "poses": [{}], "names": [name]}, "ALREADY_EXISTS", "DUPLICATE_NAME"),
+            ("Spawn", {"model": "cube", "poses": [{}] * 2, "names": ["a"] * 2}, "INVALID_ARGUMENT", "INVALID_VALUE"),
+            ("Remove", {"names": [name] * 2}, "INVALID_ARGUMENT", "INVALID_VALUE"),
+            ("Command", {"goals": [go(name, 1, 1)] * 2}, "INVALID_ARGUMENT", "INVALID_VALUE"),
+            ("SubmitOrders", {"orders": [ORDER] * 2}, "INVALID_ARGUMENT", "INVALID_VALUE"),
             ("Spawn", {"model": "cube", "poses": [{}] * 10_001}, "INVALID_ARGUMENT", "INVALID_VALUE"),
             ("Command", {"goals": [{"robot": name, "path": [{}] * 100_001}]}, "INVALID_ARGUMENT", "INVALID_VALUE"),
             ("Remove", {"names": ["ü" * 50_000]}, "NOT_FOUND", "UNKNOWN_NAME"),

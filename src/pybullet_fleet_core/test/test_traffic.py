@@ -22,6 +22,13 @@ def all_succeed(sim, trips, limit=3000):
     assert (sim.collision_count, sim.traffic.deadlock_count) == (0, 0)
 
 
+def test_a_robot_stands_beside_the_graph_with_its_nearest_node_unless_that_is_far_off_or_on_another_level():
+    sim = Simulation()
+    near, nearer_other, _, _ = sim.spawn("cube", [at(0, 1.4), at(0, 1.6), at(8, 0), at(4, 0, 3)])
+    graphs = [graph_of(CORRIDOR, "a-b-c"), graph_of({"p": (0, 3), "q": (0, 9)}, "p-q")]
+    assert sim.traffic.robots_beside(graphs) == [[near], [nearer_other]]
+
+
 def test_a_convoy_flows_at_full_speed():
     sim, robots = fleet_on(LaneGraph.grid(40, 1, 1.0), [f"{x}_0" for x in range(5)])
     trips = send_to(robots, [f"{x}_0" for x in range(35, 40)])

@@ -1,12 +1,11 @@
 """The simulation that the parameters ask for."""
 
-import math
 import os
 import warnings
 from collections.abc import Collection
 from pathlib import Path
 
-from pybullet_fleet_core import Agent, FleetWarning, SimObject, Simulation
+from pybullet_fleet_core import FleetWarning, SimObject, Simulation
 from pybullet_fleet_core.errors import InvalidValueError
 from pybullet_fleet_core.traffic import LaneGraph
 
@@ -25,9 +24,6 @@ _NEEDS = {
     "replay_end": "replay",
 }
 _SNAPSHOT = b"FLEETSIM"
-_BESIDE = 2.0
-"""How far from a node, in metres, a robot of the world may stand and still join its graph from the start."""
-_SAME_LEVEL = 1.0
 
 
 def make_simulation(parameters: Parameters, given: Collection[str]) -> tuple[Simulation, Playback | None]:
@@ -106,7 +102,9 @@ def _from_world(parameters: Parameters) -> Simulation:
         SimObject.from_sdf(parameters.world, sim, resource_paths=parameters.resource_paths, physics_profile=profile)
     elif profile is not None:
         raise InvalidValueError("The parameter physics_profile names one of a world's, and there is no world.")
-    _add_graphs(sim, [LaneGraph.from_file(path) for path in parameters.nav_graphs], parameters.lane_clearance or None)
+    graphs = [LaneGraph.from_file(path) for path in parameters.nav_graphs]
+    for graph, robots in zip(graphs, sim.traffic.robots_beside(graphs), strict=True):
+        sim.traffic.add_graph(graph, robots, clearance=parameters.lane_clearance or None)
     return sim
 
 
@@ -132,21 +130,3 @@ def _from_scenario(parameters: Parameters, given: Collection[str]) -> Simulation
         physics_profile=parameters.physics_profile or None,
     )
     return scenario.build(backend=parameters.backend, threads=parameters.threads)
-
-
-def _add_graphs(sim: Simulation, graphs: list[LaneGraph], clearance: float | None) -> None:
-    """Each robot joins the graph that has the nearest node, so that others keep clear of it while it is idle."""
-    members: list[list[Agent]] = [[] for _ in graphs]
-    levels = dict(sim.site.levels)
-    for robot in sim.robots if graphs else ():
-        distances = [_distance(robot, graph, levels) for graph in graphs]
-        if min(distances) <= _BESIDE:
-            members[distances.index(min(distances))].append(robot)
-    for graph, robots in zip(graphs, members, strict=True):
-        sim.traffic.add_graph(graph, robots, clearance=clearance)
-
-
-def _distance(robot: Agent, graph: LaneGraph, levels: dict[str, float]) -> float:
-    x, y, z = robot.pose.position
-    nodes = (node for node in graph.nodes if abs(levels.get(node.level, 0.0) - z) <= _SAME_LEVEL)
-    return min((math.hypot(node.x - x, node.y - y) for node in nodes), default=math.inf)

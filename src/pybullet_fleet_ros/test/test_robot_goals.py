@@ -193,6 +193,8 @@ def test_a_replaced_trajectory_is_aborted_and_a_canceled_one_stops_the_joints(st
 
 def endpoints(client):
     node, where = client.node, ("fleet_node", client.node.get_namespace())
+    # Which node has which endpoint travels apart from the endpoints themselves, and may come later.
+    client.wait_for(lambda: where in node.get_node_names_and_namespaces())
     names = node.get_service_names_and_types_by_node(*where) + node.get_subscriber_names_and_types_by_node(*where)
     return {name.removeprefix("/sim").removesuffix("/_action/send_goal") for name, _ in names}
 

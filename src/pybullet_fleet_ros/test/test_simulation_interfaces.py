@@ -32,6 +32,10 @@ def with_mesh(uri):
     return box_urdf().replace('<box size="0.2 0.2 0.2"/>', f'<mesh filename="{uri}"/>')
 
 
+def with_include(uri):
+    return f'<sdf version="1.9"><model name="m"><link name="l"/><include><uri>{uri}</uri></include></model></sdf>'
+
+
 def test_each_listed_feature_works_and_each_other_one_is_unsupported_or_has_no_service(standard):
     def call(service, **fields):
         return lambda: standard.call(service, **fields).result.result
@@ -73,7 +77,7 @@ def test_each_listed_feature_works_and_each_other_one_is_unsupported_or_has_no_s
     }
     assert features.spawn_formats == ["sdf", "urdf"]
     # The features without a trial are those of further services.
-    offered = standard.client.node.get_service_names_and_types_by_node("fleet_node", "/sim")
+    offered = standard.client.node.get_service_names_and_types()
     standards = {name for name, (kind,) in offered if kind.startswith("simulation_interfaces/srv/")}
     assert standards == {f"/sim/{name}" for name in SERVICES}
 
@@ -125,9 +129,14 @@ def test_awkward_names_get_valid_namespaces_and_can_be_asked_for(standard):
         ({"uri": "", "resource_string": "<mujoco/>"}, SPAWN.UNSUPPORTED_FORMAT),
         ({"uri": "", "resource_string": "/etc/robot.urdf"}, SPAWN.UNSUPPORTED_FORMAT),
         ({"uri": "", "resource_string": "<robot"}, SPAWN.RESOURCE_PARSE_ERROR),
+        ({"uri": "", "resource_string": '<robot name="mesh format not found"/>'}, SPAWN.RESOURCE_PARSE_ERROR),
+        ({"uri": "", "resource_string": box_urdf(extra='<xacro:a xmlns:xacro="x"/>')}, SPAWN.UNSUPPORTED_FORMAT),
+        ({"uri": "", "resource_string": with_include("model://none")}, SPAWN.MISSING_ASSETS),
         ({"uri": "", "resource_string": with_mesh("model://crate/none.stl")}, SPAWN.MISSING_ASSETS),
         ({"uri": "", "resource_string": with_mesh("model://crate/model.urdf")}, SPAWN.UNSUPPORTED_ASSETS),
         ({"uri": "no_such_model"}, Result.RESULT_NOT_FOUND),
+        ({"uri": "folder/robot.urdf"}, Result.RESULT_NOT_FOUND),
+        ({"uri": "/no  such/a&b.urdf"}, Result.RESULT_NOT_FOUND),
         ({"uri": "package://no_such/robot.urdf"}, Result.RESULT_NOT_FOUND),
         ({"entity_namespace": "two words"}, SPAWN.NAMESPACE_INVALID),
         ({"entity_namespace": "resident"}, SPAWN.NAMESPACE_INVALID),

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,12 +22,13 @@ from ..errors import FleetWarning, InvalidValueError, UnknownNameError, Unsuppor
 from . import checks, commands, extensions, planner
 from .engine import Engine
 from .group import Group
-from .handles import SimObject
+from .handles import Agent, SimObject, handles
 from .journal import command
 from .lane_graph import LaneGraph
 
 _MARGIN = 0.1
 _WITHOUT_ROBOTS = 1.0
+_BESIDE, _SAME_LEVEL = 2.0, 1.0
 
 
 def _clearance(state: State, rows: Ints) -> float:
@@ -93,6 +95,26 @@ class Traffic:
         state.traffic.use(network)
         for row, node in zip(rows.tolist(), nodes, strict=True):
             joining.join(state, row, len(network.roadmaps) - 1, node)
+
+    def robots_beside(self, graphs: Iterable[LaneGraph]) -> list[list[Agent]]:
+        """For each graph, the robots to give to `add_graph`: those with their nearest node in it, within 2 m."""
+        state, given = self._engine.state, checks.listed("graphs", graphs)
+        for graph in given:
+            if not isinstance(graph, LaneGraph):
+                raise InvalidValueError(f"graphs must be LaneGraphs, got {checks.brief(graph)}.")
+        members: list[list[Agent]] = [[] for _ in given]
+        for robot in handles(self._engine, np.flatnonzero(state.is_robot(np.arange(state.count)))) if given else ():
+            x, y, z = robot.pose.position
+            near = (
+                (math.hypot(node.x - x, node.y - y), index)
+                for index, graph in enumerate(given)
+                for node in graph.nodes
+                if abs(state.site.levels.get(node.level, 0.0) - z) <= _SAME_LEVEL
+            )
+            distance, index = min(near, default=(math.inf, 0))
+            if distance <= _BESIDE:
+                members[index].append(cast("Agent", robot))
+        return members
 
     def _nodes_of(self, network: Network, rows: Ints) -> list[int]:
         """Where robots would join the last graph of `network`."""

@@ -43,7 +43,7 @@ def model_file(path: Path, reading: Reading) -> Path:
     _, entry = max(entries, key=lambda pair: (pair[0] <= NEWEST_SDF, pair[0]))
     file = Path(os.path.normpath(path.parent / entry.word()))
     if not (reading.finder.allows(file) and is_file(file)):
-        raise entry.error(f"the model's file {quoted(entry.text)} was not found.")
+        raise entry.error(f"the model's file {quoted(entry.text)} was not found.", problem="missing", uri=entry.text)
     return file
 
 
@@ -52,7 +52,9 @@ def open_file(path: Path, reading: Reading) -> Element:
     root = _parse_file(path, reading)
     if macro := (root if path.suffix.lower() == ".xacro" else _first_macro(root)):
         if not reading.finder.trusted:
-            raise macro.error("xacro can run code, so it is not expanded for a request. Expand it first.")
+            raise macro.error(
+                "xacro can run code, so it is not expanded for a request. Expand it first.", problem="format"
+            )
         root = parse(_expand_xacro(path, reading), Document(f"{path} (expanded)", path, reading.notes))
     return _checked(root)
 
@@ -61,7 +63,9 @@ def open_text(text: str, reading: Reading) -> Element:
     """The ``<sdf>`` or ``<robot>`` element of `text`."""
     root = parse(text, Document("model text", None, reading.notes))
     if macro := _first_macro(root):
-        raise macro.error("xacro can run code, so it is expanded in local files only. Expand it first.")
+        raise macro.error(
+            "xacro can run code, so it is expanded in local files only. Expand it first.", problem="format"
+        )
     return _checked(root)
 
 
@@ -78,7 +82,7 @@ def _parse_file(path: Path, reading: Reading) -> Element:
 
 def _checked(root: Element) -> Element:
     if root.tag not in ("sdf", "robot"):
-        raise root.error("this is neither SDF, whose root is <sdf>, nor URDF, whose root is <robot>.")
+        raise root.error("this is neither SDF, whose root is <sdf>, nor URDF, whose root is <robot>.", problem="format")
     return root
 
 

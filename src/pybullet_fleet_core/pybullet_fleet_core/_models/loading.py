@@ -86,7 +86,7 @@ def _resolve(name: Source, resource_paths: Iterable[Source], kind: Kind) -> Path
     reading = Reading(Finder(resource_paths, trusted=True))
     file = model_file(_locate(name, reading.finder, kind), reading)
     if not is_file(file):
-        raise ModelError(f"{file}: there is no such file.")
+        raise _missing(os.fspath(name), f"{file}: there is no such file.")
     return file
 
 
@@ -108,6 +108,10 @@ def _as_text(source: Source) -> str:
     return text
 
 
+def _missing(uri: str, message: str) -> ModelError:
+    return ModelError(message, problem="missing", uri=uri)
+
+
 def _locate(source: Source, finder: Finder, kind: Kind) -> Path:
     text = _as_text(source)
     is_uri = isinstance(source, str) and "://" in text and not text.lower().startswith("file:")
@@ -117,13 +121,13 @@ def _locate(source: Source, finder: Finder, kind: Kind) -> Path:
     if is_uri:
         if found := finder.find(text, None, model=True):
             return found
-        raise ModelError(f"{quoted(text)} was not found. {finder.searched()}")
+        raise _missing(text, f"{quoted(text)} was not found. {finder.searched()}")
     if is_name:
         return _named(text, finder, kind)
     if not finder.takes_paths:
-        raise ModelError(f"{quoted(text)} is a path. A request takes a model's name, or URDF or SDF text.")
+        raise _missing(text, f"{quoted(text)} is a path. A request takes a model's name, or URDF or SDF text.")
     if not finder.allows(path := absolute(text.removeprefix("file://"))):
-        raise ModelError(f"{quoted(text)} is outside the resource paths, so a request cannot load it.")
+        raise _missing(text, f"{quoted(text)} is outside the resource paths, so a request cannot load it.")
     return path
 
 
@@ -142,7 +146,8 @@ def _named(name: str, finder: Finder, kind: Kind) -> Path:
         if entry.root:
             finder.grant(entry.root)
         if not finder.allows(entry.path):
-            raise ModelError(f"{name!r} is a {entry.kind} outside the resource paths, so a request cannot load it.")
+            message = f"{name!r} is a {entry.kind} outside the resource paths, so a request cannot load it."
+            raise _missing(name, message)
         return entry.path
     if finder.trusted and is_model(Path(name)):
         return absolute(name)
@@ -181,7 +186,7 @@ def _read(root: Element, reading: Reading, strict: bool) -> World:
         amount = "1 included model was" if len(world.missing) == 1 else f"{len(world.missing)} included models were"
         missing = f"{amount} not found: {uris}. {reading.finder.searched()}"
         if strict:
-            raise ModelError(f"{root.document.label}: {missing}")
+            raise _missing(next(iter(counts)), f"{root.document.label}: {missing}")
         findings.append(
             f"{missing} Static ones are left out, and the others are small boxes. "
             "Add the folder that holds them to the resource paths."

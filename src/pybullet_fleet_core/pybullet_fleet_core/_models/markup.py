@@ -11,6 +11,7 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from xml.parsers import expat
 
 from ..errors import ModelError
@@ -55,9 +56,9 @@ class Element:
         name = f" name={quoted(self.attributes['name'])}" if "name" in self.attributes else ""
         return f"{self.document.label}:{self.line}: <{self.tag}{name}>"
 
-    def error(self, cause: str) -> ModelError:
+    def error(self, cause: str, **details: Any) -> ModelError:
         """The error to raise for a fault here."""
-        return ModelError(f"{self.place}: {cause}")
+        return ModelError(f"{self.place}: {cause}", **details)
 
     def note(self, skipped: str) -> None:
         """Record, for the load's warning, how the simulation will differ from the file."""

@@ -86,7 +86,8 @@ class MeshCache:
 def _read(path: Path) -> Groups:
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
-        raise ModelError(f"{path}: this mesh format is not read. Those that are: {', '.join(_READERS)}.")
+        message = f"{path}: this mesh format is not read. Those that are: {', '.join(_READERS)}."
+        raise ModelError(message, problem="mesh_format")
     data = read_bytes(path, MAX_MESH_BYTES)
     if data.startswith(b"version https://git-lfs"):
         raise ModelError(f"{path}: this is a Git LFS pointer and not the mesh. Run 'git lfs pull'.")

@@ -39,7 +39,7 @@ class Reading:
         try:
             return self.meshes.get(path, scale, submesh, centred)
         except ModelError as error:
-            raise at.error(str(error)) from error
+            raise at.error(str(error), problem=error.problem, uri=error.uri) from error
 
 
 def color_of(text: str) -> Color | None:

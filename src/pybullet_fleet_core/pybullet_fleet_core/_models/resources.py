@@ -188,7 +188,8 @@ class Finder:
         """The file that `element` names by `uri`."""
         path = self.find(uri, element.document.path)
         if path is None:
-            raise element.error(f"the {what} {quoted(uri)} was not found. {self.searched(element.document.path)}")
+            cause = f"the {what} {quoted(uri)} was not found. {self.searched(element.document.path)}"
+            raise element.error(cause, problem="missing", uri=uri)
         return path
 
     def _candidates(self, uri: str, referrer: Path | None) -> Iterator[Path]:

@@ -25,7 +25,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
         if not path.is_file():
             special = path.exists() and not path.is_dir()
             reason = "it is a pipe or a device, not a file" if special else "there is no such file"
-            raise ModelError(f"{path}: {reason}.")
+            raise ModelError(f"{path}: {reason}.", problem="missing", uri=str(path))
         if path.stat().st_size > limit:
             raise ModelError(f"{path}: the file is larger than the limit of {limit >> 20} MiB.")
         return path.read_bytes()

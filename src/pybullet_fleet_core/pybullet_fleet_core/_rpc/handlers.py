@@ -1,6 +1,7 @@
 """What each call does, on the simulation's thread. All that changes the simulation goes through its public commands."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,6 +30,15 @@ def _named(kind: str, name: str, known: Mapping[str, T]) -> T:
     if name not in known:
         raise UnknownNameError.among(kind, name[:200], known)
     return known[name]
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    """The simulation's own refusal would be ALREADY_EXISTS, which tells a client that its work is done."""
+    counts = Counter(names)
+    for name, count in counts.items():
+        if count > 1:
+            raise InvalidValueError(f"{checks.brief(name)} is given twice.")
+    return list(counts)
 
 
 def _action(goal: Any, height: float) -> Action:
@@ -90,7 +100,7 @@ class Handlers:
         robots = self._sim.spawn(
             request.model,
             [Pose.from_xyz(pose.x, pose.y, pose.z, pose.yaw) for pose in request.poses],
-            names=list(request.names) or None,
+            names=_distinct(request.names) or None,
             drive=request.drive or None,
             ground=request.ground,
             collision_mode=request.collision_mode or "3d",
@@ -103,13 +113,13 @@ class Handlers:
 
     def remove(self, request: Any) -> None:
         limits.check_batch("names", request.names)
-        self._sim.group(list(request.names)).remove()
+        self._sim.group(_distinct(request.names)).remove()
 
     def command(self, request: Any) -> dict[str, Any]:
         limits.check_batch("goals", goals := list(request.goals))
         if sum(len(goal.path) for goal in goals) > limits.POINTS:
             raise InvalidValueError(f"The paths of one call have at most {limits.POINTS:,} points together.")
-        robots, actions = self._sim.group([goal.robot for goal in goals]), []
+        robots, actions = self._sim.group(_distinct(goal.robot for goal in goals)), []
         for goal, height in zip(goals, robots.positions[:, 2].tolist(), strict=True):
             try:
                 actions.append(_action(goal, height))
@@ -139,6 +149,7 @@ class Handlers:
 
     def submit_orders(self, request: Any) -> dict[str, Any]:
         limits.check_batch("orders", request.orders)
+        _distinct(order.name for order in request.orders if order.name)
         orders = []
         for index, order in enumerate(request.orders):
             options = {key.name: value for key, value in order.ListFields()}
@@ -170,7 +181,8 @@ class Handlers:
         lift, options = _named("lift", request.lift, self._sim.site.lifts), given(request, "doors_open")
         if len(request.session) > limits.NAME:
             raise InvalidValueError(f"A session has at most {limits.NAME} characters.")
-        return {"accepted": lift.request(request.floor, request.session, kind=request.kind or "agv", **options)}
+        floor = request.floor or (lift.state.destination if request.kind == "end_session" else "")
+        return {"accepted": lift.request(floor, request.session, kind=request.kind or "agv", **options)}
 
     def set_fault(self, request: Any) -> None:
         site, faults = self._sim.site, {each.number: each.name for each in FILE.enum_types_by_name["Fault"].values}

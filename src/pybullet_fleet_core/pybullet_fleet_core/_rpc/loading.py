@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .._facade import checks
-from .._facade.handles import Agent, SimObject
+from .._facade.handles import SimObject
 from .._facade.lane_graph import LaneGraph
 from .._facade.simulation import Simulation
 from .._models.resources import absolute, confined, is_fenced_off
@@ -17,26 +17,10 @@ from ..errors import InvalidValueError, ModelError, UnknownNameError
 from . import limits
 from .schema import given
 
-_BESIDE, _SAME_LEVEL = 2.0, 1.0
-"""How far from a node, in metres, a robot of the world may stand and still join its graph from the start."""
-
 
 def add_graphs(sim: Simulation, files: Sequence[checks.PathLike]) -> None:
-    """Each robot joins the graph that has the nearest node, so that others keep clear of it while it is idle."""
-    graphs, levels = [LaneGraph.from_file(file) for file in files], sim.site.levels
-    members: list[list[Agent]] = [[] for _ in graphs]
-    for robot in sim.robots if graphs else ():
-        x, y, z = robot.pose.position
-        near = (
-            (math.hypot(node.x - x, node.y - y), index)
-            for index, graph in enumerate(graphs)
-            for node in graph.nodes
-            if abs(levels.get(node.level, 0.0) - z) <= _SAME_LEVEL
-        )
-        distance, index = min(near, default=(math.inf, 0))
-        if distance <= _BESIDE:
-            members[index].append(robot)
-    for graph, robots in zip(graphs, members, strict=True):
+    graphs = [LaneGraph.from_file(file) for file in files]
+    for graph, robots in zip(graphs, sim.traffic.robots_beside(graphs), strict=True):
         sim.traffic.add_graph(graph, robots)
 
 

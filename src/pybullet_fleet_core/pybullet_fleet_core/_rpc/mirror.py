@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from .._state.table import Flags
+from .._state.table import Flags, Ints
 from ..geometry import Floats
 
 _WIDTHS = {"positions": 3, "orientations": 4, "velocities": 4, "charges": 1, "busy": 1, "stalled": 1}
+_WIDTHS |= {"carriers": 1, "blockers": 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,9 +20,11 @@ class State:
         velocities: x, y and z in the world frame, and the yaw rate.
         charges: From 0 to 1, or -1 without a battery.
         busy: Whether it has an open action.
+        carriers: The row of the robot or lift that carries it, or -1.
+        blockers: The row of what it brakes or waits for, or -1.
         fell_behind: Whether states before this one were dropped, since they were read too slowly.
         equipment: The message ``Equipment``, with `doors`, `lifts` and `conveyors`.
-        message: The message ``State`` that brought this one, for the rest.
+        message: The message ``State`` that brought this one, which may be a delta. It has the `orders`.
     """
 
     tick: int
@@ -35,6 +38,8 @@ class State:
     charges: Floats
     busy: Flags
     stalled: Flags
+    carriers: Ints
+    blockers: Ints
     fell_behind: bool
     equipment: Any
     message: Any
@@ -54,12 +59,28 @@ class Mirror:
             self._values[name][ids] = np.array(getattr(state.objects, name)).reshape(-1, width)
         if state.HasField("equipment"):
             self._equipment = state.equipment
-        positions, orientations, velocities, charges, busy, stalled = (
-            values.take(self._ids, axis=0) for values in self._values.values()
+        rows = {name: values.take(self._ids, axis=0) for name, values in self._values.items()}
+        return State(
+            tick=state.clock.tick,
+            time=state.clock.time,
+            paused=state.clock.paused,
+            names=self._names,
+            is_robot=self._robots.copy(),
+            positions=rows["positions"],
+            orientations=rows["orientations"],
+            velocities=rows["velocities"],
+            charges=rows["charges"][:, 0],
+            busy=rows["busy"][:, 0].astype(bool),
+            stalled=rows["stalled"][:, 0].astype(bool),
+            carriers=self._rows_of(rows["carriers"][:, 0]),
+            blockers=self._rows_of(rows["blockers"][:, 0]),
+            fell_behind=fell_behind,
+            equipment=self._equipment,
+            message=state,
         )
-        head = state.clock.tick, state.clock.time, state.clock.paused, self._names, self._robots.copy()
-        arrays = positions, orientations, velocities, charges[:, 0], busy[:, 0].astype(bool), stalled[:, 0].astype(bool)
-        return State(*head, *arrays, fell_behind, self._equipment, state)
+
+    def _rows_of(self, ids: Floats) -> Ints:
+        return np.where(ids < 0, -1, np.searchsorted(self._ids, ids))
 
     def _change_roster(self, state: Any) -> None:
         roster, added = self._roster, state.roster

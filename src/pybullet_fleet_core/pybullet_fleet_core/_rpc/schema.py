@@ -43,7 +43,7 @@ pb = SimpleNamespace(**{name: _class_of(message) for name, message in FILE.messa
 
 
 class Progress(IntEnum):
-    """How far a command or an order has come. The last three are final."""
+    """How far a command or an order has come. SUCCEEDED, FAILED and CANCELED are final."""
 
     WAITING = 1
     RUNNING = 2

@@ -20,6 +20,12 @@ from .answers import RefusedError, require_live, serve
 from .poses import frame_pose, world_pose
 
 _CODES = SpawnEntity.Response
+_PROBLEMS = {
+    "invalid": _CODES.RESOURCE_PARSE_ERROR,
+    "missing": _CODES.MISSING_ASSETS,
+    "format": _CODES.UNSUPPORTED_FORMAT,
+    "mesh_format": _CODES.UNSUPPORTED_ASSETS,
+}
 _FOREIGN = (".usd", ".usda", ".usdc", ".usdz", ".mjcf", ".spawnable", ".prefab", ".xacro")
 
 
@@ -49,7 +55,7 @@ class Spawning:
             with warnings.catch_warnings(action="ignore"):
                 return self._context.sim.model_info(source, self._context.parameters.resource_paths, trusted=False)
         except ModelError as error:
-            raise _refusal(str(error), uri) from None
+            raise _refusal(error, source, uri) from None
 
     def _name(self, wanted: str, may_differ: bool) -> str:
         sim = self._context.sim
@@ -90,16 +96,8 @@ def _source(request: Any) -> str:
     return f'<sdf version="1.9"><world name="request"><include><uri>{escape(uri)}</uri></include></world></sdf>'
 
 
-def _refusal(message: str, uri: str) -> RefusedError:
-    """The core has one error for all faults of a model, so its words have to tell them apart."""
-    itself = message.startswith(("'", '"')) or (uri and f"not found: {uri}." in message)
-    if itself:
+def _refusal(error: ModelError, source: str, uri: str) -> RefusedError:
+    if uri and error.problem == "missing" and error.uri in (source, uri.strip()):
         reason = f"{uri!r} is no model in the node's resource_paths or in an installed package."
         return RefusedError(Result.RESULT_NOT_FOUND, reason)
-    kinds = (
-        ("neither SDF", _CODES.UNSUPPORTED_FORMAT),
-        ("xacro can run code", _CODES.UNSUPPORTED_FORMAT),
-        ("not found", _CODES.MISSING_ASSETS),
-        ("mesh format", _CODES.UNSUPPORTED_ASSETS),
-    )
-    return RefusedError(next((code for words, code in kinds if words in message), _CODES.RESOURCE_PARSE_ERROR), message)
+    return RefusedError(_PROBLEMS[error.problem], error)
