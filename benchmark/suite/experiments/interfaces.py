@@ -20,7 +20,8 @@ def _lidar(run: Measured) -> Iterator[str]:
         )
     )
     if agreeing:
-        yield f"{share(run.of(_EXACT, 'hit_share'))} of the beams hit something, and {min(agreeing):.2%} agree within 1 cm."
+        hits = share(run.of(_EXACT, "hit_share"))
+        yield f"{hits} of the beams hit something, and {min(agreeing):.2%} agree within 1 cm."
 
 
 def _rpc(run: Measured) -> Iterator[str]:

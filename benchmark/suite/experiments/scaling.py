@@ -80,15 +80,12 @@ _LAYOUTS = {
 
 
 def _layouts(run: Measured) -> Iterator[str]:
-    rows = (
-        [
-            name,
-            *(spread(run.of(at(name, n))) for n in SIZES[1:]),
-            middle(run.ratio(at(name, 100_000), at(name, 10_000))),
-        ]
-        for name in _LAYOUTS
-    )
-    yield table(["ms per step", *(f"{n:,}" for n in SIZES[1:]), "100,000 over 10,000"], rows)
+    def row(name: str) -> list[str]:
+        growth = (run.ratio(at(name, 100_000), at(name, 10_000), figure) for figure in ("step_ms", "collisions"))
+        return [name, *(spread(run.of(at(name, n))) for n in SIZES[1:]), *map(middle, growth)]
+
+    heads = ["ms per step", *(f"{n:,}" for n in SIZES[1:]), "100,000 over 10,000", "The same for the collisions"]
+    yield table(heads, map(row, _LAYOUTS))
 
 
 def _brute_force(run: Measured) -> Iterator[str]:
