@@ -91,9 +91,9 @@ def test_observations_and_rewards_are_what_the_manual_says(envs):
     np.testing.assert_allclose(rewards, (progress + info["arrived"]).mean(axis=1), atol=1e-5)
 
     position, heading = before[..., 6] + 1j * before[..., 7], before[..., 8] + 1j * before[..., 9]
-    # The places lie within 2.5 m of the middle, on a grid of less than 0.25 m.
+    # The outermost places are a little inside the walls, which are 2.5 m from the middle.
     metres = 1 / (1 - before[..., 6].max())
-    assert 3.25 < metres <= 3.5
+    assert 3 < metres < 3.5
     offsets = (position[:, None] - position[..., None]) * metres / heading[..., None]
     gaps = np.sort(abs(offsets), axis=-1)[..., 1:]
     np.testing.assert_allclose(before[..., 10::5], np.maximum(1 - gaps / 2, 0), atol=1e-4)

@@ -59,6 +59,9 @@ def test_worlds_move_and_collide_as_simulations_do(room, runs, double, tolerance
 
         return jax.lax.scan(step, world.start, commands)[1]
 
+    if double:
+        # The same world serves in either precision.
+        assert jax.eval_shape(rollout, commands[0])[0].yaw.dtype == np.float32
     with jax.enable_x64(double):
         # Twice over, as for the worlds of each member of a population.
         found = jax.jit(jax.vmap(jax.vmap(rollout)))(commands.reshape(3, -1, *commands.shape[1:]))

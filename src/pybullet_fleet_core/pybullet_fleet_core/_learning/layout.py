@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+import jax
 import numpy as np
 
 from .._backends.jax.collider import Geometry, Kits, Traits
 from .._backends.jax.mirror import padded, pieces_of, statics_of
-from .._backends.jax.vectors import Array
+from .._backends.jax.vectors import Array, T, each
 from .._backends.scene import Scene, numpy_kits
 from .._state.state import State
 from .._state.table import DIFFERENTIAL, Ints
@@ -26,6 +27,11 @@ class Layout(NamedTuple):
     standing_position: Array
     standing_orientation: Array
     timestep: Array
+
+
+def in_precision(record: T) -> T:
+    """With its arrays in JAX's precision of the moment. JAX would keep its own first conversion for the other, too."""
+    return each(lambda array: np.asarray(array, jax.dtypes.canonicalize_dtype(np.asarray(array).dtype)), record)
 
 
 def _require_supported(state: State, robots: Ints) -> None:

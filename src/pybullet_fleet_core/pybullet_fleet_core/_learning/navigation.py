@@ -12,7 +12,7 @@ from .._backends.jax.vectors import Array, choose, each, level_norm, turned, vec
 from .._facade import checks
 from .._state.table import Flags
 from ..errors import InvalidValueError, UnsupportedError
-from .layout import Layout
+from .layout import Layout, in_precision
 from .places import default_world, free_places
 from .world import World, WorldState, advance
 
@@ -121,8 +121,9 @@ class Navigation:
         heights, extent = world._start.position[:, 2], (high - low) / 2 + 1.0
         first = _Episode(world._start, np.zeros(len(heights), dtype=np.int32))
         self._started = False
+        task = _Task(world._layout, places, heights, (low + high) / 2, extent, goal_radius)
         with jax.enable_x64(False):
-            self._task = jax.device_put(_Task(world._layout, places, heights, (low + high) / 2, extent, goal_radius))
+            self._task = jax.device_put(in_precision(task))
             self._episodes = jax.device_put(each(lambda array: np.repeat(array[None], worlds, axis=0), first))
 
     def reset(self, random: np.random.Generator) -> Outcome:

@@ -14,7 +14,7 @@ from .._backends.jax.vectors import Array, each, vector, wrap, yawed
 from .._facade import checks
 from .._facade.simulation import Simulation
 from ..errors import InvalidValueError
-from .layout import Layout, lay_out
+from .layout import Layout, in_precision, lay_out
 
 
 class WorldState(NamedTuple):
@@ -108,7 +108,7 @@ class World:
     @property
     def start(self) -> WorldState:
         """The robots as they were in the simulation, in JAX's precision of the moment."""
-        return each(jnp.array, self._start)
+        return each(jnp.array, in_precision(self._start))
 
     def step(self, state: WorldState, velocities: Array) -> tuple[WorldState, Contacts]:
         """One timestep of one world. It is pure, for `jax.jit`, `jax.vmap` and `jax.lax.scan`.
@@ -121,7 +121,8 @@ class World:
         shapes = *(array.shape for array in self._start), (len(self._names), 4)
         given = zip((*state._fields, "velocities"), (*state, velocities), shapes, strict=True)
         *arrays, twists = (_floats(*each_one) for each_one in given)
-        result: tuple[WorldState, Contacts] = _advance(self._layout, WorldState(*arrays), twists, self._neighbours)
+        layout = in_precision(self._layout)
+        result: tuple[WorldState, Contacts] = _advance(layout, WorldState(*arrays), twists, self._neighbours)
         return result
 
 

@@ -27,8 +27,8 @@ def vector(*components: Array) -> Array:
 
 
 def dot(a: Array, b: Array) -> Array:
-    # Written out, since XLA fuses sums of terms with what is around them, and reductions far less.
-    return a[..., 0] * b[..., 0] + a[..., 1] * b[..., 1] + a[..., 2] * b[..., 2]
+    # XLA would compute a written-out sum again in each kernel that uses it, but keeps the result of a reduction.
+    return (a * b).sum(axis=-1)
 
 
 def norm(a: Array) -> Array:
@@ -62,7 +62,7 @@ def rotate(matrix: Array, a: Array) -> Array:
 
 def compose(a: Array, b: Array) -> Array:
     """The product of two matrices. A GPU's own would round single precision to ten bits."""
-    return dot(a[..., :, None, :], b.mT[..., None, :, :])
+    return sum(a[..., :, axis, None] * b[..., None, axis, :] for axis in range(3))
 
 
 def to_matrix(quaternion: Array) -> Array:
