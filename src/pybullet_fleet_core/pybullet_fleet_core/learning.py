@@ -11,7 +11,7 @@ try:
     from ._learning.world import Contacts, World, WorldState
 except ImportError as error:
     raise UnsupportedError(
-        f"Learning needs JAX: {error}. Install it with: pip install 'pybullet-fleet-core[learn]'."
+        f"Learning needs JAX: {error}. Install it with: pip install jax gymnasium."
     ) from error
 
 __all__ = ["Contacts", "World", "WorldState"]

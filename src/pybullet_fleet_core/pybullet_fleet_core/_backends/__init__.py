@@ -7,7 +7,7 @@ from .interface import SimBackend
 _CURES = {
     "native": "Install the package with pip or colcon, which builds it",
     "numpy": "Install SciPy",
-    "jax": "Install it with: pip install 'pybullet-fleet-core[jax]'",
+    "jax": "Install it with: pip install jax",
 }
 BACKENDS = tuple(_CURES)
 

@@ -13,4 +13,5 @@ def require_grpc() -> None:
         try:
             import_module(name)
         except ImportError as error:
-            raise UnsupportedError(f"gRPC needs an extra: pip install 'pybullet-fleet-core[grpc]'. ({error})") from None
+            hint = "pip install grpcio grpcio-health-checking grpcio-reflection grpcio-status"
+            raise UnsupportedError(f"gRPC needs the extra grpc: {hint}. ({error})") from None

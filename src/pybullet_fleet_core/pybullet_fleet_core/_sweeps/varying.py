@@ -111,7 +111,7 @@ def _keys(name: str, root: Node) -> Keys:
             raise InvalidValueError(f"--vary {name}: the scenario has no {'.'.join(map(str, keys))}. Give all of it.")
         elif part not in _names(possible) and not _takes_any_key(possible):
             raise _unknown(name, root)
-        data = data[key] if isinstance(data, list) else data.get(key) if isinstance(data, dict) else None
+        data = data[int(key)] if isinstance(data, list) else data.get(key) if isinstance(data, dict) else None
         keys, possible = (*keys, key), forms(children(possible, key), schema())
     return keys
 

@@ -11,7 +11,7 @@ from ...errors import UnsupportedError
 from ..dynamics.batch import Batch, Records
 from ..dynamics.setup import Setup
 
-INSTALL = "pip install 'pybullet-fleet-core[mjx]', in a virtual environment, since it brings NumPy 2"
+INSTALL = "pip install 'mujoco-mjx==4.2.*', in a virtual environment, since it brings NumPy 2"
 
 Solve = Callable[[Setup, dict[int, Batch], Mapping[int, Model], Timers], list[tuple[Batch, Records]]]
 

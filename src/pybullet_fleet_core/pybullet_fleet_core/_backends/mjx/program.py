@@ -156,7 +156,7 @@ def program_for(layout: Layout, setup: Setup) -> Program:
     settings = setup.substeps, max(int(PERIOD / setup.substep + 1e-9), 1), setup.profile.solver_iterations
     key = layout.structure, *settings, jnp.result_type(float)
     with _lock:
-        program = _programs[key] = _programs.pop(key, None) or Program(layout, *settings)
+        program = _programs[key] = _programs.pop(key) if key in _programs else Program(layout, *settings)
         if len(_programs) > _KEPT:
-            _programs.pop(next(iter(_programs)), None)
+            del _programs[next(iter(_programs))]
     return program
