@@ -10,9 +10,7 @@ from .errors import UnsupportedError
 try:
     from ._learning.world import Contacts, World, WorldState
 except ImportError as error:
-    raise UnsupportedError(
-        f"Learning needs JAX: {error}. Install it with: pip install jax gymnasium."
-    ) from error
+    raise UnsupportedError(f"Learning needs JAX: {error}. Install it with: pip install jax gymnasium.") from error
 
 __all__ = ["Contacts", "World", "WorldState"]
 

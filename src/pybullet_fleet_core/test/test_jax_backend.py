@@ -120,5 +120,5 @@ def test_without_jax_the_error_says_what_to_install(monkeypatch):
     for name in [name for name in sys.modules if name.startswith("pybullet_fleet_core._backends.jax")]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "jax", None)
-    with pytest.raises(UnsupportedError, match=r"pybullet-fleet-core\[jax\]"):
+    with pytest.raises(UnsupportedError, match="pip install jax"):
         Simulation(backend="jax")
