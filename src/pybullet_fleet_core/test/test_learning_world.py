@@ -73,6 +73,28 @@ def test_worlds_move_and_collide_as_simulations_do(room, runs, double, tolerance
     assert not contacts.overflow.any()
     assert ((collided.mean(axis=(0, 1)) > 0.02) & (collided.mean(axis=(0, 1)) < 0.9)).all()
     assert (world.names, room.state_hash()) == (("cart", "disc", "drone", "arm"), before)
+    assert world.robots == world.names
+
+
+def test_the_gradient_of_where_robots_end_is_that_of_simulations_also_at_rest_and_straight_ahead():
+    sim = Simulation(collision_response="report")
+    for y, drive in enumerate(("differential", "omni")):
+        sim.spawn("cube", [at(0, y, yaw=0.5)], drive=drive)
+    world, free = World(sim), np.array([(1, 0, 0, 1), (1, 1, 1, 1)])
+
+    def simulated(commands):
+        (fork := sim.fork()).group().set_velocities(commands * free, timeout=None)
+        fork.step(5)
+        return fork.group().positions.sum()
+
+    def stepped(commands):
+        end, _ = jax.lax.scan(lambda state, _: world.step(state, commands), world.start, length=5)
+        return end.position.sum()
+
+    commands = np.array([(0, 0, 0, 0), (0.05, 0, 0, 0), (0.3, 0.02, 0, 0.1), (9, 0, 0, 9)])[:, None].repeat(2, axis=1)
+    nudges = 1e-6 * np.eye(8).reshape(8, 2, 4)
+    wanted = [[(simulated(each + nudge) - simulated(each - nudge)) / 2e-6 for nudge in nudges] for each in commands]
+    np.testing.assert_allclose(jax.jit(jax.vmap(jax.grad(stepped)))(commands).reshape(4, 8), wanted, atol=1e-4)
 
 
 def test_a_full_neighbour_list_is_reported_for_its_world_alone():
@@ -107,6 +129,10 @@ def test_arrays_of_the_wrong_shape_are_refused(room):
     world = World(room)
     with pytest.raises(InvalidValueError, match=r"velocities must have shape \(4, 4\), got \(7, 4, 4\).*vmap"):
         world.step(world.start, np.zeros((7, 4, 4)))
+    with pytest.raises(InvalidValueError, match=r"got \(4, 3\)\.$"):
+        world.step(world.start, np.zeros((4, 3)))
+    with pytest.raises(InvalidValueError, match=r"must be a learning\.WorldState"):
+        world.step(tuple(world.start), np.zeros((4, 4)))
     with pytest.raises(InvalidValueError, match="yaw must have shape"):
         world.step(world.start._replace(yaw=0.0), np.zeros((4, 4)))
     with pytest.raises(InvalidValueError, match="velocities must be numbers"):

@@ -99,7 +99,7 @@ class World:
         import jax.numpy as jnp
 
         if not isinstance(state, WorldState):
-            raise InvalidValueError(f"state must be a WorldState, got {checks.brief(state)}.")
+            raise InvalidValueError(f"state must be a physics.WorldState, got {checks.brief(state)}.")
         scene, like = self._scene, self.start
         state = WorldState(*map(_shaped, (f"state.{name}" for name in like._fields), state, like))
         still, held = jnp.zeros((len(self.robots), 4), like.position.dtype), state.joint_position[scene.servos]

@@ -43,7 +43,10 @@ def _require_supported(state: State, robots: Ints) -> None:
             "A World has no protective stop. Make it from a simulation with collision_response='report'."
         )
     for rows, reason in (
-        (list(state.physics.bodies), "is dynamic, and a World is kinematic"),
+        (
+            list(state.physics.bodies),
+            "is dynamic, and a learning.World is kinematic. Use physics.World, with physics='mjx'",
+        ),
         (np.flatnonzero(table.carrier >= 0), "is being carried, and a World has no cargo"),
         ([row for row in robots if state.model_of(row).is_anchored], "is fixed to the world, so it cannot drive"),
         (robots[table.stalled[robots]], "is stalled, and a World has no faults"),

@@ -113,7 +113,7 @@ class Navigation:
 
     def __init__(self, worlds: int, world: World | None, area: object, goal_radius: float) -> None:
         if world is not None and not isinstance(world, World):
-            raise InvalidValueError(f"world must be a World, as World(sim) makes it, got {checks.brief(world)}.")
+            raise InvalidValueError(f"world must be a learning.World(sim), got {checks.brief(world)}.")
         goal_radius, world = checks.number("goal_radius", goal_radius), world or default_world()
         places, self._neighbours = free_places(world, area), world._neighbours
         self.shape, self._places = (worlds, len(world.names)), len(places)

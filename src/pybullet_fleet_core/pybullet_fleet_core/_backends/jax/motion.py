@@ -160,11 +160,17 @@ def plan_step(
     return plan, Status(control, blocker.astype(jnp.int32), (limp * HELD).astype(jnp.uint8), busy)
 
 
+def on_arc(plan: Plan) -> Plan:
+    half = plan.turn / 2
+    shift, velocity = turned(plan.shift, half) * jnp.sinc(half / jnp.pi), turned(plan.velocity, plan.turn)
+    return plan._replace(shift=shift, velocity=velocity)
+
+
 def bend_to_arc(plan: Plan, kind: Array) -> Plan:
     """A differential robot that drives while it turns is on an arc. Until this call its plan is a straight line."""
-    half = plan.turn / 2
-    arc = turned(plan.shift, half) * jnp.sinc(half / jnp.pi), turned(plan.velocity, plan.turn)
-    shift, velocity = choose((plan.turn != 0) & (kind == DIFFERENTIAL), arc, (plan.shift, plan.velocity))
+    arc = on_arc(plan)
+    bent = (plan.turn != 0) & (kind == DIFFERENTIAL)
+    shift, velocity = choose(bent, (arc.shift, arc.velocity), (plan.shift, plan.velocity))
     return plan._replace(shift=shift, velocity=velocity)
 
 

@@ -31,8 +31,9 @@ def dot(a: Array, b: Array) -> Array:
     return (a * b).sum(axis=-1)
 
 
-def norm(a: Array) -> Array:
-    return jnp.sqrt(dot(a, a))
+norm = jax.custom_jvp(lambda a: jnp.sqrt(dot(a, a)))
+# The root's own gradient would be NaN at zero, and so for every robot that stands or keeps its speed.
+norm.defjvps(lambda change, _, a: dot(unit(a), change))
 
 
 def level_norm(a: Array) -> Array:
