@@ -29,7 +29,7 @@ from ..errors import ErrorCode, UnsupportedError
 from ..geometry import Floats, quat_conjugate, quat_multiply, quat_rotate_vector
 from . import checks
 from .engine import Engine
-from .physics import require_buildable, require_meetable, require_physics, warn_if_buried, warn_of_footing
+from .physics_checks import require_buildable, require_meetable, require_physics, warn_if_buried, warn_of_footing
 
 _ANCHORED = "is bolted down, so it does not drive"
 

@@ -25,7 +25,7 @@ from .actions import A, Action, action_of, add_actions
 from .batteries import Battery, battery_of
 from .engine import Engine
 from .journal import command
-from .physics import require_physics
+from .physics_checks import require_physics
 
 if TYPE_CHECKING:
     from .simulation import Simulation

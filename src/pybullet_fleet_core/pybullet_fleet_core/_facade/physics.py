@@ -1,28 +1,21 @@
-"""The `Physics` class, and making objects dynamic."""
+"""The `Physics` class."""
 
 from __future__ import annotations
 
 import dataclasses
-import warnings
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any
 
-from .._backends.dynamics.traction import traction_of
-from .._backends.mjx import INSTALL
-from .._backends.mjx.shapes import check_shapes
-from .._backends.scene import heights_of
-from .._models.callers import callers_level
-from .._models.description import Model, World
+from .._models.description import World
 from .._models.profiles import PhysicsProfile
-from .._models.wheels import wheels_of
-from .._state.physics import ENGINES, METHODS, PhysicsState
+from .._state.physics import METHODS, PhysicsState
 from .._state.state import State
-from .._state.table import DIFFERENTIAL, DISABLED, FARTHEST, NO_DRIVE, STATIC
-from ..errors import FleetWarning, InvalidValueError, UnknownNameError, UnsupportedError
+from .._state.table import FARTHEST
+from ..errors import InvalidValueError, UnknownNameError, UnsupportedError
 from . import checks
 from .engine import Engine
 from .journal import command
+from .physics_checks import require_physics, warn
 
 
 @dataclass(frozen=True)
@@ -45,45 +38,6 @@ class Contact:
     force: float
     distance: float
     support: bool
-
-
-def checked_engine(name: str | None) -> str:
-    if name is None:
-        return ""
-    if name not in ENGINES:
-        raise UnsupportedError(f"physics={checks.brief(name)} is not available. Use None, 'pybullet' or 'mjx'.")
-    if name == "mjx":
-        if find_spec("jax") is None or find_spec("mujoco") is None:
-            raise UnsupportedError(f"physics='mjx' needs mujoco-mjx, which is not installed: {INSTALL}.")
-    elif find_spec(name) is None:
-        raise UnsupportedError(f"physics={name!r} needs {name}, which is not installed: pip install {name}.")
-    return name
-
-
-def require_physics(state: State, what: str) -> None:
-    if not state.physics.engine:
-        raise UnsupportedError(f"{what} needs a physics engine. Make the simulation with physics='pybullet' or 'mjx'.")
-
-
-def require_buildable(state: State, model: Model, name: str | None = None) -> None:
-    """For an object that is about to be dynamic."""
-    if state.physics.engine != "mjx":
-        from .._backends.bullet.assembly import check_size
-
-        return check_size(model)
-    check_shapes(model, name or model.name, static=False, dynamic=True)
-    # While there are dynamic bodies, all others are checked as they come.
-    if not state.physics.bodies:
-        modes = state.table.collision_mode
-        for (number, mode), other in {(state.table.model[row], modes[row]): n for n, row in state.rows.items()}.items():
-            if mode != DISABLED:
-                check_shapes(state.models[number], other, static=mode == STATIC)
-
-
-def require_meetable(state: State, model: Model, name: str, mode: int) -> None:
-    """For an object that is about to have the collision mode `mode`, beside any dynamic bodies."""
-    if state.physics.bodies and state.physics.engine == "mjx" and mode != DISABLED:
-        check_shapes(model, name, static=mode == STATIC)
 
 
 def _require_pybullet(physics: PhysicsState, what: str, why: str) -> None:
@@ -110,45 +64,11 @@ def _checked(profile: PhysicsProfile) -> PhysicsProfile:
     )
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, FleetWarning, stacklevel=callers_level())
-
-
-def warn_of_footing(model: Model, drive: int) -> None:
-    """For a robot that is about to be dynamic. An omni drive is taken as meant if the model says how it drives."""
-    if drive == NO_DRIVE or model.is_anchored or traction_of(model, drive).wheels:
-        return
-    if not wheels_of(model):
-        bolts = [joint.name for joint in model.joints if joint.parent < 0 and joint.kind == "fixed"]
-        if bolts and model.drive is None and model.movable_joints:
-            _warn(
-                f"The joint {bolts[0]!r} does not hold the robot {model.name!r} to the world, so it can fall over. "
-                "Name that joint 'fleetsim_anchor' to bolt it down."
-            )
-        return
-    if drive == DIFFERENTIAL:
-        why = "they are not all on one axle under its origin"
-    elif model.drive is None:
-        why = "it was not spawned with drive='differential'"
-    else:
-        return
-    _warn(f"The wheels of {model.name!r} do not drive it, since {why}. It has mass, but glides without traction.")
-
-
-def warn_if_buried(state: State, model: Model, height: float) -> None:
-    """For a dynamic object that is about to be put at `height`."""
-    if (ground := state.physics.ground) is not None and height < ground and height + heights_of(model)[1] < ground:
-        _warn(
-            f"A dynamic {model.name!r} at a height of {height:g} m is under the endless ground, at {ground:g} m, and "
-            "may be thrown up onto it. Lower sim.physics.ground, or set it to None."
-        )
-
-
 def _warn_about(profile: PhysicsProfile, found: list[str]) -> None:
     if profile.thread_position_correction and not any("thread_position_correction" in each for each in found):
         found = [*found, "thread_position_correction is set, but that correction runs on each worker's own thread."]
     if found:
-        _warn(f"The physics profile {profile.name!r} has settings that are not honoured:\n" + "\n".join(found))
+        warn(f"The physics profile {profile.name!r} has settings that are not honoured:\n" + "\n".join(found))
 
 
 def profile_of(state: State, world: World, name: str | None) -> PhysicsProfile | None:
@@ -233,7 +153,7 @@ class Physics:
         if checks.choice("collision_method", method, METHODS) == "closest_points":
             _require_pybullet(physics, "collision_method='closest_points'", "which finds no distance between two boxes")
         if method == "contact_points":
-            _warn(
+            warn(
                 "Contact points arise only where a dynamic body is one of the two, so no collision of a kinematic "
                 "object with another, or with scenery, will be reported. 'hybrid' reports both kinds."
             )

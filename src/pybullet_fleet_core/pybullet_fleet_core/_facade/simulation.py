@@ -27,7 +27,8 @@ from .group import Group, lookup
 from .handles import Agent, SimObject, handles
 from .journal import command
 from .model_info import ModelInfo, model_info
-from .physics import Physics, checked_engine
+from .physics import Physics
+from .physics_checks import checked_engine
 from .site import Site
 from .traffic import Traffic
 

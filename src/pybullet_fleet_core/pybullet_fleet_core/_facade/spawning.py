@@ -26,15 +26,8 @@ from ..errors import DuplicateNameError, FleetWarning, InvalidValueError, Unknow
 from ..geometry import Floats, Pose
 from . import checks
 from .engine import Engine
-from .physics import (
-    profile_of,
-    require_buildable,
-    require_meetable,
-    require_physics,
-    take_profiles,
-    warn_if_buried,
-    warn_of_footing,
-)
+from .physics import profile_of, take_profiles
+from .physics_checks import require_buildable, require_meetable, require_physics, warn_if_buried, warn_of_footing
 
 STEP_HEIGHT = 0.05
 _PRIMITIVES = ("box", "sphere", "cylinder", "capsule", "ellipsoid")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any
 
-from .._facade.physics import checked_engine
+from .._facade.physics_checks import checked_engine
 from .._facade.simulation import Simulation
 from .._models.yaml_files import Keys
 from .._state.table import STATIC

@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from .._facade import checks, extensions
-from .._facade.physics import checked_engine
+from .._facade.physics_checks import checked_engine
 from .._facade.simulation import Simulation
 from .._reports.results import Orders, Results
 from ..errors import InvalidValueError, UnsupportedError
