@@ -16,9 +16,9 @@ def test_pip_and_all_packages_state_one_version():
     assert versions == {tomllib.loads((CORE / "pyproject.toml").read_text())["project"]["version"]}
 
 
-def test_the_extra_all_brings_every_optional_part():
+def test_the_extra_all_brings_every_optional_part_that_works_with_numpy_1():
     extras = tomllib.loads((CORE / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-    parts = [needs for name, needs in extras.items() if name not in ("all", "test")]
+    parts = [needs for name, needs in extras.items() if name not in ("all", "test", "jax", "learn", "mjx")]
     assert set(extras["all"]) == set().union(*parts)
 
 
