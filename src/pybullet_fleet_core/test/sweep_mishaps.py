@@ -56,8 +56,9 @@ def strike(mishap, folder, pack):
     if mishap in ("meets", "loses_node"):
         wait_for(lambda: len({file.name.split(".")[1] for file in folder.glob(f"{mishap}.*")}) == 2)
     if mishap == "loses_node" and "node:__internal_head__" not in _resources(ray, node):
-        os.kill(os.getppid(), signal.SIGKILL)
-        wait_for(lambda: False)
+        # A worker can outlive its node's manager, and then still delivers its result.
+        for process in (os.getppid(), os.getpid()):
+            os.kill(process, signal.SIGKILL)
     return pickle.loads(zlib.decompress(pack))
 
 
