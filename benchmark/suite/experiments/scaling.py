@@ -51,7 +51,7 @@ _SCALE = {
     "10k": Case("core --robots 10000"),
     "100k": Case("core --robots 100000"),
     "threads": Case("core --robots 100000 --threads 2"),
-    "node": Case("node --robots 10000 --tf-rate 10"),
+    "node": Case("node --robots 10000"),
 }
 
 
@@ -67,6 +67,7 @@ def _scale(run: Measured) -> Iterator[str]:
         Claim("100,000: times faster with two threads", run.ratio("100k", "threads"), 1.4),
         Claim("100,000: resident bytes per robot", run.of("100k", "bytes_per_robot"), most=2000),
         Claim("The node with 10,000 and TF at 10 Hz: real-time factor", run.of("node", "real_time_factor"), 1),
+        Claim("Of those messages, its subscriber received, in %", [100 * x for x in run.of("node", "received_share")]),
     )
 
 
