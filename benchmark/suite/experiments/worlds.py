@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Literal
 
 from ..plan import Case, Experiment
 from ..results import Measured
@@ -9,12 +10,13 @@ from ..tables import middle, spread, table
 
 _KINEMATIC = {"The pure step": "jax", "The Gymnasium environment": "env", "A `native` simulation for each": "native"}
 _DYNAMIC = {"The pure step": "worlds", "A simulation on PyBullet for each": "pybullet"}
+_ENVIRONMENTS: dict[str, Literal["workspace", "extras"]] = {"pybullet": "workspace"}
 
 
 def _experiment(title: str, module: str, engines: dict[str, str], counts: tuple[int, ...], start: str) -> Experiment:
     # Each run compiles, which takes far longer than what is timed.
     cases = {
-        f"{name} {count}": Case(f"{module} --engine {engine} --worlds {count}", "extras")
+        f"{name} {count}": Case(f"{module} --engine {engine} --worlds {count}", _ENVIRONMENTS.get(engine, "extras"))
         for count in counts
         for name, engine in engines.items()
     }
