@@ -7,7 +7,8 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Point, Pose, Quaternion
 
-from pybullet_fleet_msgs.msg import FleetPoses
+from pybullet_fleet_msgs.msg import FleetPoses, Robots
+from pybullet_fleet_ros import qos
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 FAR = 1e5
@@ -93,6 +94,12 @@ def first(client, kind, topic, profile=1, where=lambda message: True):
     found = client.wait_for(lambda: list(filter(where, messages)))[0]
     client.node.destroy_subscription(subscription)
     return found
+
+
+def ros_names_with(client, name):
+    """The robots' names in ROS, once this one is listed. Until then the kept message can be an earlier test's."""
+    listed = first(client, Robots, "fleet/robots", qos.LATCHED, lambda each: name in [r.name for r in each.robots])
+    return {robot.name: robot.ros_name for robot in listed.robots}
 
 
 def status(client, part):

@@ -2,7 +2,7 @@
 
 import pytest
 from rclpy.validate_full_topic_name import validate_full_topic_name
-from ros_support import at, attached, box_urdf, first, ok, positions, result, spawn
+from ros_support import at, attached, box_urdf, first, ok, positions, result, ros_names_with, spawn
 from tf2_msgs.msg import TFMessage
 
 from pybullet_fleet_core.ros_format import ros_names
@@ -54,8 +54,7 @@ def test_any_name_gets_a_valid_and_unique_ros_name_which_is_reported(paused):
     for token in tokens.values():
         assert validate_full_topic_name(f"/{token}/move/_action/send_goal")
         assert "/" not in token
-    listed = first(paused, Robots, "fleet/robots", qos.LATCHED, lambda message: len(message.robots) == len(tokens))
-    assert {robot.name: robot.ros_name for robot in listed.robots} == tokens
+    assert ros_names_with(paused, ODD_NAMES[-1]) == tokens
     children = [each.child_frame_id for each in first(paused, TFMessage, "/tf").transforms]
     assert children == [f"{token}/base_link" for token in tokens.values()]
     assert list(positions(paused)) == ODD_NAMES

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from geometry_msgs.msg import Point, Pose, Quaternion, Twist, Vector3
-from ros_support import at, attached, box_urdf, first, ok, xyz
+from ros_support import at, attached, box_urdf, ok, ros_names_with, xyz
 from simulation_interfaces import srv
 from simulation_interfaces.action import SimulateSteps
 from simulation_interfaces.msg import Bounds, EntityCategory, EntityFilters, Result, SimulationState, TagsFilter
@@ -13,8 +13,6 @@ from simulation_interfaces.msg import SimulatorFeatures as Features
 from standard_support import SERVICES, good, stamped
 
 import pybullet_fleet_core as core
-from pybullet_fleet_msgs.msg import Robots
-from pybullet_fleet_ros import qos
 
 SPAWN, RESET = srv.SpawnEntity.Response, srv.ResetSimulation.Request
 WORLD = ["pillar", "resident"]
@@ -102,10 +100,7 @@ def test_what_has_a_drive_joints_or_a_namespace_becomes_a_robot(standard):
     assert category(standard, EntityCategory.CATEGORY_ROBOT) == ["amr", "arm", "puck", "resident", "turret"]
     assert category(standard, EntityCategory.CATEGORY_STATIC_OBJECT) == ["pillar", "wall"]
     assert category(standard, EntityCategory.CATEGORY_OBJECT, EntityCategory.CATEGORY_HUMAN) == ["tote"]
-    robots = first(
-        standard.client, Robots, "fleet/robots", qos.LATCHED, lambda message: len(message.robots) == 5
-    ).robots
-    assert {robot.name: robot.ros_name for robot in robots}["puck"] == "bot"
+    assert ros_names_with(standard.client, "puck")["puck"] == "bot"
 
 
 def test_awkward_names_get_valid_namespaces_and_can_be_asked_for(standard):
@@ -113,10 +108,8 @@ def test_awkward_names_get_valid_namespaces_and_can_be_asked_for(standard):
     for index, name in enumerate(names):
         standard.spawn(name, pose=at(index))
     assert [standard.position(name)[0] for name in names] == [0, 1, 2, 3]
-    robots = first(
-        standard.client, Robots, "fleet/robots", qos.LATCHED, lambda message: len(message.robots) == 5
-    ).robots
-    assert [robot.ros_name for robot in robots] == ["resident", "amr_1", "robot_3", "my_robot", "cell_arm"]
+    tokens = ros_names_with(standard.client, names[-1])
+    assert list(tokens.values()) == ["resident", "amr_1", "robot_3", "my_robot", "cell_arm"]
 
 
 @pytest.mark.parametrize(
