@@ -24,8 +24,7 @@ def quickly_compiled(function):
     return pytest.importorskip("jax").jit(function, compiler_options={"xla_backend_optimization_level": 0})
 
 
-@pytest.fixture(scope="module")
-def worlds():
+def scene():
     sim = world()
     dynamic(sim).friction = 2
     crate(sim, 0.55, size=0.3, mass=3).friction = 0.4
@@ -41,8 +40,7 @@ def many(state, count):
     return type(state)(*(each[None].repeat(count, axis=0) for each in state))
 
 
-@pytest.fixture(scope="module")
-def steps(worlds):
+def first_second(worlds):
     """The state and the contacts of five worlds, at the start and after each step of a second."""
     jax, start = pytest.importorskip("jax"), many(worlds.start, 5)
     steps = [(start._replace(position=start.position.at[AT_THE_WALL, 0, 0].set(2.6)), None)]
@@ -50,6 +48,16 @@ def steps(worlds):
     for _ in range(10):
         steps.append(step(steps[-1][0], VELOCITIES, TARGETS))
     return jax.device_get(steps)
+
+
+@pytest.fixture(scope="module")
+def worlds():
+    return scene()
+
+
+@pytest.fixture(scope="module")
+def steps(worlds):
+    return first_second(worlds)
 
 
 @pytest.fixture(scope="module")
@@ -69,10 +77,19 @@ def test_each_world_of_a_batch_equals_that_world_alone(worlds, run):
 
 
 def test_forces_tell_a_collision_from_standing_on_the_floor(steps):
+    """At 32 bits the solver's rounding shows in the forces, and differs between processors."""
     force = steps[-1][1].force
-    assert force[AT_THE_WALL, 0] == pytest.approx([-PUSH, 0, MASS * G], rel=0.03, abs=0.5)
-    assert force[AWAY, :2] == pytest.approx(np.outer([MASS, 3], [0, 0, G]), rel=0.01, abs=0.1)
+    assert force[AT_THE_WALL, 0] == pytest.approx([-PUSH, 0, MASS * G], rel=0.05, abs=0.5)
+    assert force[AWAY, :2] == pytest.approx(np.outer([MASS, 3], [0, 0, G]), rel=0.05, abs=0.1)
     assert not any(contacts.overflow.any() for _, contacts in steps[1:])
+
+
+@pytest.mark.long
+def test_forces_at_64_bits_are_those_of_mechanics():
+    with pytest.importorskip("jax").enable_x64():
+        force = first_second(scene())[-1][1].force
+    assert force[AT_THE_WALL, 0, 0] == pytest.approx(-PUSH, rel=0.03)
+    assert force[AWAY, :2] == pytest.approx(np.outer([MASS, 3], [0, 0, G]), rel=1e-4, abs=1e-6)
 
 
 def test_robots_follow_their_velocities_within_their_torque_and_top_speed(worlds, run):
