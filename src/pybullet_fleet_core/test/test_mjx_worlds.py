@@ -79,7 +79,7 @@ def test_each_world_of_a_batch_equals_that_world_alone(worlds, run):
 def test_forces_tell_a_collision_from_standing_on_the_floor(steps):
     """At 32 bits the solver's rounding shows in the forces, and differs between processors."""
     force = steps[-1][1].force
-    assert force[AT_THE_WALL, 0] == pytest.approx([-PUSH, 0, MASS * G], rel=0.05, abs=0.5)
+    assert force[AT_THE_WALL, 0] == pytest.approx([-PUSH, 0, MASS * G], rel=0.03, abs=0.5)
     assert force[AWAY, :2] == pytest.approx(np.outer([MASS, 3], [0, 0, G]), rel=0.05, abs=0.1)
     assert not any(contacts.overflow.any() for _, contacts in steps[1:])
 

@@ -100,7 +100,8 @@ def test_what_has_a_drive_joints_or_a_namespace_becomes_a_robot(standard):
     assert category(standard, EntityCategory.CATEGORY_ROBOT) == ["amr", "arm", "puck", "resident", "turret"]
     assert category(standard, EntityCategory.CATEGORY_STATIC_OBJECT) == ["pillar", "wall"]
     assert category(standard, EntityCategory.CATEGORY_OBJECT, EntityCategory.CATEGORY_HUMAN) == ["tote"]
-    assert ros_names_with(standard.client, "puck")["puck"] == "bot"
+    tokens = ros_names_with(standard.client, "puck")
+    assert tokens == {"resident": "resident", "amr": "amr", "arm": "arm", "turret": "turret", "puck": "bot"}
 
 
 def test_awkward_names_get_valid_namespaces_and_can_be_asked_for(standard):
